@@ -1,0 +1,13 @@
+# How other projects find libpitot: pkg-config and find_package. Both work after the prefix has been moved.
+
+include(CMakePackageConfigHelpers)
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/pitot DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT Pitot NAMESPACE Pitot:: FILE PitotConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Pitot)
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/PitotConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/PitotConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Pitot)
+
+file(RELATIVE_PATH PITOT_INCLUDE_FROM_LIB ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(${CMAKE_CURRENT_LIST_DIR}/pitot.pc.in ${PROJECT_BINARY_DIR}/pitot.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/pitot.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/pitot)

@@ -1,0 +1,53 @@
+# What holds for every target: the language, the warnings, and where the results go.
+
+include(GNUInstallDirs)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wundef -Wvla
+                    -Wstrict-prototypes -Wmissing-prototypes -fno-plt)
+if(PITOT_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(PITOT_SANITIZE)
+    add_compile_options(-fsanitize=${PITOT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${PITOT_SANITIZE})
+endif()
+
+# The build tree has the layout of an installation, so `pitot` finds its private files from its own path in both.
+set(PITOT_PRIVATE_DIR ${CMAKE_INSTALL_LIBDIR}/pitot)
+file(RELATIVE_PATH PITOT_PRIVATE_FROM_BIN ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/pitot)
+set(PITOT_BUILD_BIN ${PROJECT_BINARY_DIR}/bin)
+get_filename_component(PITOT_BUILD_PRIVATE ${PITOT_BUILD_BIN}/${PITOT_PRIVATE_FROM_BIN} ABSOLUTE)
+
+function(pitot_install_privately target)
+    set_target_properties(${target} PROPERTIES
+        LIBRARY_OUTPUT_DIRECTORY ${PITOT_BUILD_PRIVATE}
+        RUNTIME_OUTPUT_DIRECTORY ${PITOT_BUILD_PRIVATE}
+        INSTALL_RPATH "$ORIGIN/..")
+    install(TARGETS ${target} DESTINATION ${PITOT_PRIVATE_DIR})
+endfunction()
+
+# A library that is loaded into the traced program stays loaded, because its callbacks may come at any time, and is
+# bound at once, because a lazy look-up is not safe in a signal handler.
+function(pitot_make_guest target)
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:--as-needed)
+    if(NOT PITOT_SANITIZE)
+        target_link_options(${target} PRIVATE LINKER:-z,defs)
+    endif()
+endfunction()
+
+find_package(Python3 COMPONENTS Interpreter)
+find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h)
+# By its versioned name: a toolkit's own libOpenCL.so may come first on the path, and may have no layers.
+find_library(OPENCL_LIBRARY NAMES libOpenCL.so.1 OpenCL)

@@ -1,0 +1,127 @@
+/* For authors of tools: observe the calls, device work and allocations of every registered runtime. */
+#ifndef PITOT_TOOL_H
+#define PITOT_TOOL_H
+
+#include <pitot/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Descriptions, and the strings in them, last as long as the process. Their ids and the ids of names come from one
+ * small, dense series that starts at 1. */
+typedef struct pitot_runtime_description {
+    uint32_t id;
+    uint32_t instance; /* counts the runtimes of this name, from 0 */
+    const char *name;
+    uint64_t version;
+} pitot_runtime_description;
+
+typedef struct pitot_operation_description {
+    uint32_t id;
+    uint32_t parameter_count;
+    const char *name;
+    const pitot_parameter *parameters;
+    pitot_result_rule result_rule;
+    pitot_type returns;
+    bool has_strings; /* whether any parameter is a PITOT_TYPE_STRING */
+} pitot_operation_description;
+
+typedef struct pitot_device_description {
+    uint32_t id;
+    uint32_t index; /* counts the devices of the process, from 0 */
+    const char *name;
+    pitot_device_type type;
+} pitot_device_description;
+
+/* Kinds of record, as bits. Later versions add more; a context gets only those that it asks for. */
+typedef enum pitot_kind {
+    PITOT_KIND_CALL = 1 << 0,
+    PITOT_KIND_DISPATCH = 1 << 1,
+    PITOT_KIND_COPY = 1 << 2,
+    PITOT_KIND_ALLOCATION = 1 << 3,
+    PITOT_KIND_WARNING = 1 << 4, /* from a runtime, with the message as its name. It has only an end */
+} pitot_kind;
+
+typedef struct pitot_call_details {
+    const pitot_operation_description *operation;
+    const uint64_t *arguments; /* a word for each parameter */
+    uint64_t returned;         /* at the end only */
+    int32_t result;            /* at the end only */
+} pitot_call_details;
+
+/* Of a dispatch or a copy. */
+typedef struct pitot_command_details {
+    const pitot_device_description *device;
+    uint32_t queue;
+    pitot_direction direction; /* copies only */
+    uint64_t bytes;            /* copies only */
+    uint64_t grid[3];          /* dispatches only */
+    uint64_t group[3];         /* dispatches only */
+    uint64_t queued_ticks;     /* at the end only: a host time not before times.queued_ns, or 0 */
+    pitot_device_times times;  /* at the end only */
+} pitot_command_details;
+
+typedef struct pitot_allocation_details {
+    uint64_t address;
+    uint64_t bytes;
+} pitot_allocation_details;
+
+/* Something with a begin and an end. A record is valid during the callback that receives it. */
+typedef struct pitot_record {
+    pitot_kind kind;
+    pitot_state state;  /* PITOT_STATE_OPEN at the begin */
+    uint32_t thread_id; /* the thread that began it, as gettid() gives it */
+    uint32_t name_id;   /* records of one kind with the same id have the same name */
+    const char *name;   /* never NULL; lasts as long as the process */
+    const pitot_runtime_description *runtime;
+    uint64_t id;          /* unique in the process */
+    uint64_t call_id;     /* the correlation id: the call in which it began, or 0. A call has its own id here */
+    uint64_t start_ticks; /* host clock. For a command, the start of its call */
+    uint64_t end_ticks;   /* host clock. For a command, when its end became known */
+    union {
+        pitot_call_details call;
+        pitot_command_details command;
+        pitot_allocation_details allocation;
+    };
+} pitot_record;
+
+typedef struct pitot_tool pitot_tool;
+
+/* The one function that a tool defines. It runs once, before the first runtime is registered, on that runtime's
+ * thread. Tools are the libraries listed in PITOT_TOOLS, with ':' between them. A tool that returns a failure gets
+ * no callback, and the user is warned. */
+PITOT_API pitot_status pitot_tool_initialize(pitot_tool *tool);
+
+/* A subscription. It begins stopped, and lasts as long as the process. */
+typedef struct pitot_context pitot_context;
+
+enum { PITOT_MAX_CONTEXTS = 64 };
+
+/* Callbacks run on the program's threads and the runtime's, several at once. They may change errno. A call ends on
+ * the thread that began it; anything else may end on any thread. */
+typedef struct pitot_context_options {
+    size_t size;
+    uint32_t kinds;       /* pitot_kind bits; at least one */
+    const char *runtimes; /* names with commas between them, in any letter case; NULL for all */
+    /* Both are optional. Returning false from on_begin declines the end of that record. */
+    bool (*on_begin)(const pitot_record *record, void *user);
+    void (*on_end)(const pitot_record *record, void *user);
+    void *user;
+    /* What begins on a thread while a callback runs there (a tool's own use of a runtime, or a signal handler's) goes
+     * only to contexts that set this. */
+    bool reentrant;
+} pitot_context_options;
+
+/* Safe from any thread, at any time. */
+PITOT_API pitot_status pitot_context_create(pitot_tool *tool, const pitot_context_options *options,
+                                            pitot_context **context);
+
+/* Idempotent, and safe from any thread and from callbacks. */
+PITOT_API pitot_status pitot_context_start(pitot_context *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,73 @@
+# A static library for each folder, linked as the include rules allow.
+
+add_library(headers INTERFACE)
+target_include_directories(headers INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+
+function(pitot_folder name)
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+    add_library(${name} STATIC ${sources})
+    target_link_libraries(${name} PUBLIC headers ${ARGN})
+endfunction()
+
+# Loaded into the traced program: libc only.
+
+pitot_folder(base)
+pitot_folder(model base)
+pitot_folder(transport model)
+pitot_folder(core transport)
+
+add_library(libpitot SHARED $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:base>)
+add_library(Pitot::pitot ALIAS libpitot)
+target_link_libraries(libpitot PRIVATE $<BUILD_INTERFACE:transport>)
+target_include_directories(libpitot INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/core/libpitot.map)
+target_link_options(libpitot PRIVATE LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions)
+set_target_properties(libpitot PROPERTIES
+    OUTPUT_NAME pitot EXPORT_NAME pitot VERSION 1.0.0 SOVERSION 1 LINK_DEPENDS ${version_script}
+    LIBRARY_OUTPUT_DIRECTORY ${PITOT_BUILD_PRIVATE}/..)
+pitot_make_guest(libpitot)
+install(TARGETS libpitot EXPORT Pitot)
+
+# libpitot comes before the static libraries, so that its public functions are never linked in a second time.
+function(pitot_guest_module name)
+    add_library(${name} MODULE ${ARGN})
+    target_link_libraries(${name} PRIVATE libpitot base)
+    pitot_make_guest(${name})
+    pitot_install_privately(${name})
+endfunction()
+
+file(GLOB agent_sources CONFIGURE_DEPENDS agent/*.c)
+pitot_guest_module(pitot-agent ${agent_sources})
+target_link_libraries(pitot-agent PRIVATE transport)
+
+add_subdirectory(adapters/opencl)
+
+# The command.
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
+find_program(PROTOC_C protoc-c REQUIRED)
+
+add_custom_command(
+    OUTPUT perfetto.pb-c.c perfetto.pb-c.h
+    COMMAND ${PROTOC_C} --c_out=. -I${CMAKE_CURRENT_SOURCE_DIR}/export perfetto.proto
+    DEPENDS export/perfetto.proto)
+
+pitot_folder(support base m)
+pitot_folder(tracefile model support PkgConfig::ZSTD)
+pitot_folder(recorder transport tracefile)
+target_compile_definitions(recorder PRIVATE PRIVATE_DIRECTORY_FROM_BIN="${PITOT_PRIVATE_FROM_BIN}")
+pitot_folder(analysis tracefile)
+pitot_folder(export analysis PkgConfig::SQLITE PkgConfig::PROTOBUF_C)
+target_sources(export PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/perfetto.pb-c.c)
+target_include_directories(export SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(pitot ${cli_sources})
+target_link_libraries(pitot PRIVATE recorder export)
+target_compile_definitions(pitot PRIVATE PITOT_VERSION="${PROJECT_VERSION}")
+set_target_properties(pitot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PITOT_BUILD_BIN})
+install(TARGETS pitot)

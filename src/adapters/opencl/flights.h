@@ -1,0 +1,17 @@
+/* Commands in flight. Each ends in its event's callback, or sooner if the program learns that it is over: a runtime
+ * may run callbacks long after a wait has returned, and by then the program may be dead. */
+#ifndef ADAPTERS_OPENCL_FLIGHTS_H
+#define ADAPTERS_OPENCL_FLIGHTS_H
+
+#include "adapters/opencl/queues.h"
+
+/* Takes over the span, and one reference to the event. */
+void flights_add(struct queue *queue, cl_event event, pitot_span span);
+
+/* Ends every flight whose command is over. Call it after a wait, with the events waited for if there are any. */
+void flights_settle(cl_uint awaited_count, const cl_event *awaited);
+
+/* Whether a flight holds a reference to the event. */
+bool flights_hold(cl_event event);
+
+#endif

@@ -1,0 +1,120 @@
+/* One enqueue call, and the names of what it launches. */
+#include "adapters/opencl/launches.h"
+
+#include <stdlib.h>
+
+#include "adapters/opencl/flights.h"
+#include "base/map.h"
+
+enum { DIMENSIONS = 3 };
+
+static struct map kernel_names;          /* by handle; a cache, emptied of a kernel at each release */
+static struct map command_buffer_queues; /* by handle; an entry stays until its handle is used again */
+
+static cl_event *choose_event(struct launch *launch, cl_event *event)
+{
+    launch->programs_event = event;
+    return launch->span ? &launch->event : event;
+}
+
+cl_event *launch_dispatch(struct launch *launch, cl_command_queue queue, const pitot_name *name, cl_uint dimensions,
+                          const size_t *grid, const size_t *group, cl_event *event)
+{
+    pitot_dispatch_info info = {.size = sizeof info, .name = name};
+    for (cl_uint i = 0; i < DIMENSIONS && dimensions >= 1 && dimensions <= DIMENSIONS; i++) {
+        if (grid)
+            info.grid[i] = i < dimensions ? grid[i] : 1;
+        if (group)
+            info.group[i] = i < dimensions ? group[i] : 1;
+    }
+    *launch = (struct launch){.queue = queue_find(queue, &info.device, &info.queue)};
+    if (launch->queue && name)
+        (void)pitot_dispatch_begin(&info, &launch->span);
+    return choose_event(launch, event);
+}
+
+cl_event *launch_copy(struct launch *launch, cl_command_queue queue, pitot_direction direction, uint64_t bytes,
+                      cl_event *event)
+{
+    pitot_copy_info info = {.size = sizeof info, .direction = direction, .bytes = bytes};
+    *launch = (struct launch){.queue = queue_find(queue, &info.device, &info.queue)};
+    if (launch->queue)
+        (void)pitot_copy_begin(&info, &launch->span);
+    return choose_event(launch, event);
+}
+
+void launch_enqueued(struct launch *launch, cl_int status)
+{
+    if (!launch->span)
+        return;
+    if (launch->programs_event && launch->event)
+        *launch->programs_event = launch->event;
+    if (status != CL_SUCCESS || !launch->event) {
+        (void)pitot_span_end(launch->span, status == CL_SUCCESS ? PITOT_STATE_DONE : PITOT_STATE_CANCELLED, NULL);
+        return;
+    }
+    (void)pitot_span_queued(launch->span);
+    if (launch->programs_event)
+        NEXT(clRetainEvent)(launch->event);
+    flights_add(launch->queue, launch->event, launch->span);
+}
+
+const pitot_name *fixed_name(const char *text)
+{
+    const pitot_name *name = NULL;
+    (void)pitot_name_intern(text, &name);
+    return name;
+}
+
+static const pitot_name *ask_kernel_name(cl_kernel kernel)
+{
+    size_t size = 0;
+    if (NEXT(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) != CL_SUCCESS)
+        return NULL;
+    char *text = calloc(size + 1, 1);
+    const pitot_name *name = NULL;
+    if (text && NEXT(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, size, text, NULL) == CL_SUCCESS)
+        name = fixed_name(text);
+    free(text);
+    return name;
+}
+
+const pitot_name *kernel_name(cl_kernel kernel)
+{
+    opencl_lock();
+    const pitot_name *name = map_get(&kernel_names, (uintptr_t)kernel);
+    opencl_unlock();
+    if (LIKELY(name))
+        return name;
+
+    name = ask_kernel_name(kernel);
+    opencl_lock();
+    if (name)
+        (void)map_put(&kernel_names, (uintptr_t)kernel, (void *)name);
+    opencl_unlock();
+    return name;
+}
+
+void kernel_forget(cl_kernel kernel)
+{
+    opencl_lock();
+    map_remove(&kernel_names, (uintptr_t)kernel);
+    opencl_unlock();
+}
+
+void command_buffer_add(const void *buffer, cl_command_queue queue)
+{
+    opencl_lock();
+    (void)map_put(&command_buffer_queues, (uintptr_t)buffer, queue);
+    opencl_unlock();
+}
+
+cl_command_queue command_buffer_queue(const void *buffer, cl_uint queue_count, const cl_command_queue *queues)
+{
+    if (queue_count && queues)
+        return queues[0];
+    opencl_lock();
+    cl_command_queue queue = map_get(&command_buffer_queues, (uintptr_t)buffer);
+    opencl_unlock();
+    return queue;
+}

@@ -1,0 +1,33 @@
+/* One enqueue call, from before the runtime sees it until it returns. Arguments may be invalid: the runtime is the one
+ * to say so. */
+#ifndef ADAPTERS_OPENCL_LAUNCHES_H
+#define ADAPTERS_OPENCL_LAUNCHES_H
+
+#include "adapters/opencl/queues.h"
+
+struct launch {
+    pitot_span span; /* 0 if the command is not followed */
+    struct queue *queue;
+    cl_event event;
+    cl_event *programs_event; /* where the program wants it too, or NULL */
+};
+
+/* Both return where the runtime should put the command's event. */
+cl_event *launch_dispatch(struct launch *launch, cl_command_queue queue, const pitot_name *name, cl_uint dimensions,
+                          const size_t *grid, const size_t *group, cl_event *event);
+cl_event *launch_copy(struct launch *launch, cl_command_queue queue, pitot_direction direction, uint64_t bytes,
+                      cl_event *event);
+
+void launch_enqueued(struct launch *launch, cl_int status);
+
+/* NULL if the handle is no kernel. */
+const pitot_name *kernel_name(cl_kernel kernel);
+void kernel_forget(cl_kernel kernel);
+const pitot_name *fixed_name(const char *text);
+
+void command_buffer_add(const void *buffer, cl_command_queue queue);
+
+/* The queue that a command buffer runs on: the first of `queues`, or else the one that it was recorded for. */
+cl_command_queue command_buffer_queue(const void *buffer, cl_uint queue_count, const cl_command_queue *queues);
+
+#endif

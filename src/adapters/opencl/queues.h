@@ -1,0 +1,43 @@
+/* Command queues: profiling is turned on in each, and hidden from a program that did not ask for it. */
+#ifndef ADAPTERS_OPENCL_QUEUES_H
+#define ADAPTERS_OPENCL_QUEUES_H
+
+#include "adapters/opencl/layer.h"
+
+struct flight;
+
+/* Guarded by the adapter's lock. Kept until its handle is used again, since events outlive their queue. */
+struct queue {
+    pitot_device *device;
+    uint32_t number;
+    bool is_out_of_order;
+    bool hides_profiling;
+    cl_queue_properties *asked_list; /* what the program passed, while profiling is hidden */
+    size_t asked_list_bytes;
+
+    /* These belong to flights.c. */
+    struct flight *oldest;
+    struct flight *newest;
+    struct queue *next_watched;
+    bool is_watched;
+    unsigned walkers;
+};
+
+/* Finds or adopts a queue, and gives its device and number. NULL if the handle is no queue. */
+struct queue *queue_find(cl_command_queue handle, pitot_device **device, uint32_t *number);
+
+bool queue_hides_profiling_of(cl_event event);
+
+cl_command_queue queue_create(__typeof__(clCreateCommandQueue) *next, cl_context context, cl_device_id device,
+                              cl_command_queue_properties properties, cl_int *error);
+cl_command_queue queue_create_with_list(__typeof__(clCreateCommandQueueWithProperties) *next, cl_context context,
+                                        cl_device_id device, const cl_queue_properties *list, cl_int *error);
+cl_int queue_set_property(__typeof__(clSetCommandQueueProperty) *next, cl_command_queue handle,
+                          cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties *old);
+cl_int queue_get_info(__typeof__(clGetCommandQueueInfo) *next, cl_command_queue handle, cl_command_queue_info name,
+                      size_t value_size, void *value, size_t *size_ret);
+
+/* The queue that holds the command of an event, or NULL. */
+struct queue *queue_of_event(cl_event event);
+
+#endif

@@ -1,0 +1,63 @@
+/* The tool that `pitot record` loads into each process: it reads its settings and subscribes. It has no finaliser, so
+ * calls from exit handlers and late destructors are recorded like any other. */
+#include <stdlib.h>
+
+#include "agent/calls.h"
+#include "agent/outlet.h"
+#include "agent/spans.h"
+
+static bool read_recorder_address(const char *setting, struct recorder_address *recorder)
+{
+    char *end;
+    recorder->socket = strtoull(setting, &end, 16);
+    if (*end != ':')
+        return false;
+    recorder->token = strtoull(end + 1, &end, 16);
+    return *end == '\0';
+}
+
+static bool read_pattern(const char *variable, regex_t *storage, const regex_t **pattern)
+{
+    const char *setting = getenv(variable);
+    *pattern = setting ? storage : NULL;
+    return !setting || regcomp(storage, setting, REG_EXTENDED | REG_NOSUB) == 0;
+}
+
+static pitot_status subscribe(pitot_tool *tool, pitot_context_options options)
+{
+    options.size = sizeof options;
+    options.runtimes = getenv(SETTING_RUNTIMES);
+    options.reentrant = true; /* a signal handler's call is either recorded or counted */
+    pitot_context *context;
+    pitot_status status = pitot_context_create(tool, &options, &context);
+    return status == PITOT_OK ? pitot_context_start(context) : status;
+}
+
+pitot_status pitot_tool_initialize(pitot_tool *tool)
+{
+    static struct span_settings settings;
+    static regex_t kernel;
+    static regex_t exclude_kernel;
+    struct recorder_address recorder;
+    const char *address = getenv(SETTING_RECORDER);
+    if (!address || !read_recorder_address(address, &recorder) ||
+        !read_pattern(SETTING_KERNEL, &kernel, &settings.kernel) ||
+        !read_pattern(SETTING_EXCLUDE_KERNEL, &exclude_kernel, &settings.exclude_kernel))
+        return PITOT_ERROR_ARGUMENT;
+    settings.records_calls = !getenv(SETTING_NO_CALLS);
+    outlet_initialize(&recorder);
+
+    const pitot_context_options calls = {
+        .kinds = PITOT_KIND_CALL,
+        .on_begin = record_call_enter,
+        .on_end = record_call_exit,
+    };
+    const pitot_context_options others = {
+        .kinds = PITOT_KIND_DISPATCH | PITOT_KIND_COPY | PITOT_KIND_ALLOCATION | PITOT_KIND_WARNING,
+        .on_begin = record_span_begin,
+        .on_end = record_span_end,
+        .user = &settings,
+    };
+    pitot_status status = settings.records_calls ? subscribe(tool, calls) : PITOT_OK;
+    return status == PITOT_OK ? subscribe(tool, others) : status;
+}

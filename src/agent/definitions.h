@@ -1,0 +1,28 @@
+/* Definitions, which each thread sends ahead of its first record that needs them. Each function returns false if
+ * there was no room, and then that record must not be written. */
+#ifndef AGENT_DEFINITIONS_H
+#define AGENT_DEFINITIONS_H
+
+#include <pitot/tool.h>
+
+#include "agent/outlet.h"
+
+/* Marks the id of a kernel's name that the filters have turned down, in place of its definition. */
+#define DEFINED_AS_EXCLUDED UINT32_C(0x80000000)
+
+static inline uint32_t *defined_slot(struct outlet *outlet, uint32_t id)
+{
+    return &outlet->defined[id % DEFINED_SLOTS];
+}
+
+static inline bool is_defined(struct outlet *outlet, uint32_t id)
+{
+    return *defined_slot(outlet, id) == id;
+}
+
+bool define_runtime(struct outlet *outlet, const pitot_record *record);
+bool define_operation(struct outlet *outlet, const pitot_record *call);
+bool define_device(struct outlet *outlet, const pitot_record *command);
+bool define_name(struct outlet *outlet, const pitot_record *record);
+
+#endif

@@ -1,0 +1,217 @@
+/* The way out of the traced process. All of it is safe in a signal handler. */
+#include "agent/outlet.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define PATIENCE_NS NS_PER_SECOND
+#define CONNECT_POLL_NS (100 * NS_PER_US)
+
+enum { THREAD_NAME_BYTES = 16 };
+
+enum link_state {
+    LINK_NONE,
+    LINK_CONNECTING,
+    LINK_UP,
+    LINK_FAILED,
+};
+
+FAST_THREAD_LOCAL struct outlet *own_outlet;
+
+static struct slots outlets;
+static struct recorder_address recorder;
+static _Atomic int link_state;
+static struct segment segment;
+static pid_t recorder_pid;
+/* From signal handlers that interrupted the making of the segment. */
+static _Atomic uint64_t early_losses;
+
+static void release_outlet(struct slot *slot)
+{
+    struct outlet *outlet = (struct outlet *)slot;
+    own_outlet = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    ring_seal(&outlet->writer);
+    outlet->header = NULL;
+}
+
+/* The child must not write into its parent's chunks. It makes a segment of its own if it ever needs one. */
+static void after_fork_in_child(void)
+{
+    segment_close(&segment);
+    atomic_store(&link_state, LINK_NONE);
+    atomic_store(&early_losses, 0);
+    for (struct slot *slot = atomic_load(&outlets.first); slot; slot = slot->next)
+        memset(slot + 1, 0, sizeof(struct outlet) - sizeof *slot);
+    slots_keep_only(&outlets, (struct slot *)own_outlet);
+}
+
+/* The recorder is the parent of only the first process. For the others this may be all that it learns. */
+static void note_exit_code(int status, void *unused)
+{
+    (void)unused;
+    if (atomic_load(&link_state) == LINK_UP)
+        atomic_store(&segment.header->exit_code_plus_one, ((uint32_t)status & 0xFF) + 1);
+}
+
+void outlet_initialize(const struct recorder_address *address)
+{
+    recorder = *address;
+    slots_initialize(&outlets, sizeof(struct outlet), release_outlet);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+    (void)on_exit(note_exit_code, NULL);
+}
+
+static uint32_t read_command_line(char *command, size_t room)
+{
+    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, command, room);
+    if (file >= 0)
+        close(file);
+    if (length > 0)
+        return (uint32_t)length;
+    return (uint32_t)string_copy_or_cut(command, room, program_invocation_name) + 1;
+}
+
+static void say_unreachable(int error)
+{
+    const char *parts[] = {"pitot: ", program_invocation_short_name, " is not traced: cannot reach the recorder (",
+                           strerrordesc_np(error), "); it has ended, or is in another network namespace\n"};
+    struct iovec pieces[COUNT_OF(parts)];
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        pieces[i] = (struct iovec){(void *)parts[i], parts[i] ? strlen(parts[i]) : 0};
+    (void)!writev(STDERR_FILENO, pieces, COUNT_OF(pieces));
+}
+
+static bool make_link(void)
+{
+    static struct segment_offer offer; /* too large for a signal handler's stack */
+    offer = (struct segment_offer){.clock_source = clock_choose_source()};
+    offer.start_ticks = clock_ticks(offer.clock_source);
+    offer.command_bytes = read_command_line(offer.command, sizeof offer.command);
+    int error = segment_create(&segment, &recorder, &offer, &recorder_pid);
+    if (error)
+        say_unreachable(error);
+    return segment.header != NULL;
+}
+
+static bool ensure_link(void)
+{
+    int state = LINK_NONE;
+    if (atomic_load(&link_state) == LINK_NONE && atomic_compare_exchange_strong(&link_state, &state, LINK_CONNECTING)) {
+        bool is_up = make_link();
+        atomic_store(&link_state, is_up ? LINK_UP : LINK_FAILED);
+    }
+    while ((state = atomic_load(&link_state)) == LINK_CONNECTING)
+        clock_sleep_ns(CONNECT_POLL_NS);
+    if (state == LINK_UP)
+        atomic_fetch_add(&segment.header->losses[LOSS_SIGNAL_HANDLER], atomic_exchange(&early_losses, 0));
+    return state == LINK_UP;
+}
+
+void outlet_count_loss(enum loss_reason reason)
+{
+    if (atomic_load(&link_state) == LINK_UP)
+        atomic_fetch_add_explicit(&segment.header->losses[reason], 1, memory_order_relaxed);
+    else
+        atomic_fetch_add(&early_losses, 1);
+}
+
+static void introduce_thread(struct outlet *outlet)
+{
+    char name[THREAD_NAME_BYTES] = "";
+    prctl(PR_GET_NAME, name);
+    outlet->thread_id = (uint32_t)gettid();
+    outlet->header = segment.header;
+    struct thread_record thread = {outlet->thread_id};
+    (void)outlet_write(outlet, RECORD_THREAD, &thread, sizeof thread, name);
+}
+
+/* With signals blocked, or a handler could give the thread a second outlet that nothing releases. */
+static void claim_outlet(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    if (!own_outlet)
+        own_outlet = (struct outlet *)slots_claim(&outlets);
+    if (own_outlet) /* an earlier thread's definitions are in another chunk, which may be read later than ours */
+        memset(own_outlet->defined, 0, sizeof own_outlet->defined);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+struct outlet *outlet_open_slowly(void)
+{
+    if (atomic_load(&link_state) == LINK_FAILED)
+        return NULL;
+    if (!own_outlet)
+        claim_outlet();
+    struct outlet *outlet = own_outlet;
+    if (!outlet || atomic_exchange(&outlet->is_busy, true)) {
+        outlet_count_loss(outlet ? LOSS_SIGNAL_HANDLER : LOSS_NO_ROOM);
+        return NULL;
+    }
+    if (!ensure_link()) {
+        outlet_close(outlet);
+        return NULL;
+    }
+    if (!outlet->header)
+        introduce_thread(outlet);
+    return outlet;
+}
+
+/* Looks at most once for each stall, not once for each record dropped during it. */
+static void notice_dead_recorder(void)
+{
+    static _Atomic uint64_t checked_stall;
+    uint64_t stall = atomic_load_explicit(&segment.ring.stalled_at, memory_order_relaxed);
+    if (atomic_load_explicit(&checked_stall, memory_order_relaxed) == stall)
+        return;
+    atomic_store_explicit(&checked_stall, stall, memory_order_relaxed);
+    if (recorder_pid > 0 && kill(recorder_pid, 0) != 0 && errno == ESRCH)
+        atomic_store(&segment.header->refuses_begins, 1);
+}
+
+void *outlet_reserve_slowly(struct outlet *outlet)
+{
+    if (ring_renew(&segment.ring, &outlet->writer, outlet->thread_id, PATIENCE_NS))
+        return ring_cursor(&outlet->writer);
+    notice_dead_recorder();
+    return NULL;
+}
+
+void outlet_commit_until(struct outlet *outlet, struct wire_header header, char *end)
+{
+    char *start = ring_cursor(&outlet->writer);
+    header.words = (uint16_t)wire_words((size_t)(end - start));
+    size_t bytes = (size_t)header.words * WIRE_WORD_BYTES;
+    memset(end, 0, bytes - (size_t)(end - start));
+    memcpy(start, &header, sizeof header);
+    ring_commit(&outlet->writer, bytes);
+}
+
+bool outlet_write(struct outlet *outlet, enum record_kind kind, const void *fields, size_t field_bytes,
+                  const char *text)
+{
+    size_t fixed_bytes = sizeof(struct wire_header) + field_bytes;
+    size_t text_room = MAX_RECORD_BYTES - fixed_bytes;
+    size_t text_bytes = text ? strnlen(text, text_room - 1) + 1 : 0;
+    char *start = outlet_reserve(outlet, fixed_bytes + wire_words(text_bytes) * WIRE_WORD_BYTES);
+    if (!start)
+        return false;
+    char *end = mempcpy(start + sizeof(struct wire_header), fields, field_bytes);
+    if (text)
+        end += string_copy_or_cut(end, text_room, text) + 1;
+    outlet_commit_until(outlet, (struct wire_header){.kind = kind}, end);
+    return true;
+}

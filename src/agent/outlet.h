@@ -1,0 +1,71 @@
+/* The way out of the traced process: its segment, and each thread's place in it. */
+#ifndef AGENT_OUTLET_H
+#define AGENT_OUTLET_H
+
+#include "base/slots.h"
+#include "transport/segment.h"
+#include "transport/wire.h"
+
+enum {
+    DEFINED_SLOTS = 512,
+    /* Every other record leaves this much of its chunk free, so the calls in progress can always record their exit. */
+    EXIT_RESERVE_BYTES = 8 * (sizeof(struct wire_call) + sizeof(uint64_t)),
+    MAX_RECORD_BYTES = SEGMENT_CHUNK_BYTES - EXIT_RESERVE_BYTES,
+};
+
+struct outlet {
+    struct slot slot;
+    struct ring_writer writer;
+    const struct segment_header *header; /* NULL until this thread has written to the current segment */
+    atomic_bool is_busy;                 /* against signal handlers */
+    uint32_t thread_id;
+    /* The definitions that this thread has sent, by id. Each thread sends its own, so they precede their use with no
+     * lock, and one that finds no room is simply sent the next time. */
+    uint32_t defined[DEFINED_SLOTS];
+};
+
+extern FAST_THREAD_LOCAL struct outlet *own_outlet;
+
+void outlet_initialize(const struct recorder_address *recorder);
+struct outlet *outlet_open_slowly(void);
+void *outlet_reserve_slowly(struct outlet *outlet);
+void outlet_count_loss(enum loss_reason reason);
+
+/* Starts writing. NULL if this process is not being recorded, or the record was lost and counted. */
+static inline struct outlet *outlet_open(void)
+{
+    struct outlet *outlet = own_outlet;
+    if (UNLIKELY(!outlet || !outlet->header || atomic_load_explicit(&outlet->is_busy, memory_order_relaxed)))
+        return outlet_open_slowly();
+    atomic_store_explicit(&outlet->is_busy, true, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    return outlet;
+}
+
+static inline void outlet_close(struct outlet *outlet)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    atomic_store_explicit(&outlet->is_busy, false, memory_order_relaxed);
+}
+
+static inline bool outlet_takes_begins(const struct outlet *outlet)
+{
+    return !atomic_load_explicit(&outlet->header->refuses_begins, memory_order_relaxed);
+}
+
+/* Room for up to MAX_RECORD_BYTES, to be followed by ring_commit(). NULL if there is none. */
+static inline void *outlet_reserve(struct outlet *outlet, size_t bytes)
+{
+    if (LIKELY(ring_has_room(&outlet->writer, bytes + EXIT_RESERVE_BYTES)))
+        return ring_cursor(&outlet->writer);
+    return outlet_reserve_slowly(outlet);
+}
+
+/* Writes a record that has no values, with one text or NULL. Text that does not fit is cut. */
+bool outlet_write(struct outlet *outlet, enum record_kind kind, const void *fields, size_t field_bytes,
+                  const char *text);
+
+/* Finishes and commits a record whose last text ends at `end`. */
+void outlet_commit_until(struct outlet *outlet, struct wire_header header, char *end);
+
+#endif

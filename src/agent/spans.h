@@ -1,0 +1,18 @@
+/* The agent's callbacks for everything but calls. Their `user` is a struct span_settings. */
+#ifndef AGENT_SPANS_H
+#define AGENT_SPANS_H
+
+#include <regex.h>
+
+#include <pitot/tool.h>
+
+struct span_settings {
+    bool records_calls;
+    const regex_t *kernel; /* either may be NULL */
+    const regex_t *exclude_kernel;
+};
+
+bool record_span_begin(const pitot_record *record, void *user);
+void record_span_end(const pitot_record *record, void *user);
+
+#endif

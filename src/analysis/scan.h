@@ -1,0 +1,68 @@
+/* Reads a trace as events: spans with their names resolved and their times on one timeline. Memory does not grow with
+ * the length of the trace. Events come process by process, each roughly in the order of its end, and what never ended
+ * comes last. A number may be UNKNOWN wherever the tables allow NULL. */
+#ifndef ANALYSIS_SCAN_H
+#define ANALYSIS_SCAN_H
+
+#include "analysis/definitions.h"
+
+struct call {
+    const struct process *process;
+    const struct operation *operation;
+    int64_t id;
+    int64_t tid;
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t result;
+    bool has_failed;
+    bool has_launched;
+    const struct record *record; /* for the arguments */
+};
+
+struct command {
+    const struct process *process;
+    const struct device *device;
+    enum record_kind kind;
+    const char *name; /* of the kernel, or the direction of a copy; from trace_intern() */
+    int64_t id;
+    int64_t call_id;
+    int64_t tid;
+    int64_t queue;
+    pitot_state state;
+    int64_t launch_ns;
+    struct command_times times;
+    int64_t grid[3];
+    int64_t group[3];
+    int64_t bytes;
+};
+
+struct allocation {
+    const struct process *process;
+    const char *runtime;
+    int64_t id;
+    int64_t call_id;
+    int64_t bytes;
+    int64_t start_ns;
+    int64_t end_ns;
+};
+
+/* Any callback may be NULL, and what has none is not read. An event is valid during its callback, and definitions from
+ * the begin of their process to its end. */
+struct visitor {
+    void (*begin_process)(const struct definitions *definitions, void *user);
+    void (*call)(const struct call *call, void *user);
+    void (*dispatch)(const struct command *dispatch, void *user);
+    void (*copy)(const struct command *copy, void *user);
+    void (*allocation)(const struct allocation *allocation, void *user);
+    void (*end_process)(const struct definitions *definitions, void *user);
+    void *user;
+    bool wants_threads;
+};
+
+/* `activity` names the work on the progress line. */
+void trace_scan(struct trace *trace, const struct visitor *visitor, const char *activity);
+
+/* "done", "failed" or "unfinished". */
+const char *state_name(pitot_state state);
+
+#endif

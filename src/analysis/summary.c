@@ -1,0 +1,232 @@
+/* Where the time went. */
+#include "analysis/summary.h"
+
+#include <string.h>
+
+#include "analysis/intervals.h"
+#include "analysis/memory_curve.h"
+#include "base/clock.h"
+#include "support/messages.h"
+
+struct building {
+    struct summary *summary;
+    /* Of the process being read. */
+    struct map busy;       /* intervals, by device */
+    struct map unfinished; /* by group */
+    struct memory_curve curve;
+};
+
+static struct group *count_in_group(struct section *section, const char *runtime, const char *name)
+{
+    uint64_t key = (uint64_t)name_id(runtime) << 32 | name_id(name);
+    struct group *group = map_get(&section->by_name, key);
+    if (UNLIKELY(!group)) {
+        group = NEW(struct group);
+        group->runtime = runtime;
+        group->name = name;
+        must(map_put(&section->by_name, key, group) && array_push(&section->groups, group));
+    }
+    group->count++;
+    return group;
+}
+
+/* They come oldest first. */
+static void add_unfinished(struct building *building, struct group *group, struct unfinished first)
+{
+    struct unfinished *entry = map_get(&building->unfinished, (uintptr_t)group);
+    if (!entry) {
+        entry = NEW(struct unfinished);
+        *entry = first;
+        must(map_put(&building->unfinished, (uintptr_t)group, entry));
+    }
+    entry->count++;
+    group->unfinished++;
+}
+
+static void add_call(const struct call *call, void *user)
+{
+    struct building *building = user;
+    struct group *group = count_in_group(&building->summary->calls, call->operation->runtime, call->operation->name);
+    group->failed += call->has_failed;
+    if (call->end_ns != UNKNOWN)
+        histogram_add(&group->durations, call->end_ns - call->start_ns);
+    else
+        add_unfinished(building, group,
+                       (struct unfinished){call->process, RECORD_CALL, group, 0, call->start_ns, call->tid});
+}
+
+static struct intervals *busy_intervals(struct building *building, const struct device *device)
+{
+    struct intervals *intervals = map_get(&building->busy, (uintptr_t)device);
+    if (UNLIKELY(!intervals)) {
+        intervals = NEW(struct intervals);
+        must(map_put(&building->busy, (uintptr_t)device, intervals));
+    }
+    return intervals;
+}
+
+static void add_command(const struct command *command, void *user)
+{
+    struct building *building = user;
+    struct summary *summary = building->summary;
+    struct section *section = command->kind == RECORD_DISPATCH ? &summary->kernels : &summary->transfers;
+    struct group *group = count_in_group(section, command->device->runtime, command->name);
+    struct intervals *busy = busy_intervals(building, command->device);
+    int64_t bytes = command->bytes == UNKNOWN ? 0 : command->bytes;
+    group->failed += command->state == PITOT_STATE_FAILED;
+    group->suspect += command->times.is_suspect;
+    group->bytes = add_saturating(group->bytes, bytes);
+    if (command->state == PITOT_STATE_OPEN)
+        add_unfinished(building, group,
+                       (struct unfinished){command->process, command->kind, group, 0, command->launch_ns, command->tid});
+    if (!command->times.has_duration)
+        return;
+
+    const int64_t *times = command->times.ns;
+    histogram_add(&group->durations, times[TIME_END] - times[TIME_START]);
+    group->timed_bytes = add_saturating(group->timed_bytes, bytes);
+    intervals_add(busy, times[TIME_START], times[TIME_END]);
+    summary->duration_ns = MAX(summary->duration_ns, times[TIME_END]);
+}
+
+static void add_allocation(const struct allocation *allocation, void *user)
+{
+    struct building *building = user;
+    struct memory_use *memory = &building->summary->memory;
+    int64_t bytes = allocation->bytes == UNKNOWN ? 0 : allocation->bytes;
+    memory->allocations++;
+    memory->bytes = add_saturating(memory->bytes, bytes);
+    if (allocation->end_ns == UNKNOWN) {
+        memory->unreleased++;
+        memory->unreleased_bytes = add_saturating(memory->unreleased_bytes, bytes);
+    }
+    memory_curve_add(&building->curve, allocation);
+}
+
+static void end_process(const struct definitions *definitions, void *user)
+{
+    struct building *building = user;
+    struct summary *summary = building->summary;
+    MAP_EACH (entry, &building->busy) {
+        const struct device *device = (const struct device *)(uintptr_t)entry->key;
+        struct device_use use = {definitions->process,           device->id, device->name, device->runtime,
+                                 intervals_covered(entry->value), device->clock.error_ns};
+        must(array_push(&summary->devices, use));
+        intervals_free(entry->value);
+    }
+    map_free(&building->busy, free);
+
+    MAP_EACH (entry, &building->unfinished)
+        must(array_push(&summary->unfinished, *(struct unfinished *)entry->value));
+    map_free(&building->unfinished, free);
+
+    int64_t *peak = &summary->memory.peak_bytes;
+    int64_t own_peak = memory_curve_finish(&building->curve);
+    *peak = building->curve.is_coarse || *peak == UNKNOWN ? UNKNOWN : MAX(*peak, own_peak);
+    memory_curve_free(&building->curve);
+}
+
+static int compare_groups(const void *left_item, const void *right_item)
+{
+    const struct group *left = *(struct group *const *)left_item;
+    const struct group *right = *(struct group *const *)right_item;
+    int order = COMPARE(right->durations.total, left->durations.total);
+    if (!order)
+        order = strcmp(left->name, right->name);
+    return order ? order : strcmp(left->runtime, right->runtime);
+}
+
+static int compare_devices(const void *left_item, const void *right_item)
+{
+    const struct device_use *left = left_item;
+    const struct device_use *right = right_item;
+    return left->busy_ns != right->busy_ns ? COMPARE(right->busy_ns, left->busy_ns) : COMPARE(left->id, right->id);
+}
+
+static int compare_unfinished(const void *left_item, const void *right_item)
+{
+    const struct unfinished *left = left_item;
+    const struct unfinished *right = right_item;
+    int order = COMPARE(left->kind == RECORD_CALL, right->kind == RECORD_CALL);
+    if (!order)
+        order = COMPARE(left->kind, right->kind);
+    return order ? order : COMPARE(left->since_ns, right->since_ns);
+}
+
+static void finish_section(struct section *section)
+{
+    array_sort(&section->groups, compare_groups);
+    ARRAY_EACH (group, &section->groups) {
+        section->count += (*group)->count;
+        section->failed += (*group)->failed;
+        section->suspect += (*group)->suspect;
+        section->total_ns = add_saturating(section->total_ns, (*group)->durations.total);
+    }
+}
+
+void summary_build(struct summary *summary, struct trace *trace)
+{
+    *summary = (struct summary){.trace = trace, .duration_ns = trace->duration_ns};
+    struct building building = {.summary = summary};
+    struct visitor visitor = {
+        .call = add_call,
+        .dispatch = add_command,
+        .copy = add_command,
+        .allocation = add_allocation,
+        .end_process = end_process,
+        .user = &building,
+    };
+    trace_scan(trace, &visitor, "summarising");
+    trace_check_streams(trace);
+    finish_section(&summary->kernels);
+    finish_section(&summary->transfers);
+    finish_section(&summary->calls);
+    array_sort(&summary->devices, compare_devices);
+    array_sort(&summary->unfinished, compare_unfinished);
+}
+
+static void free_group(void *group)
+{
+    histogram_free(&((struct group *)group)->durations);
+    free(group);
+}
+
+static void free_section(struct section *section)
+{
+    map_free(&section->by_name, free_group);
+    array_free(&section->groups);
+}
+
+void summary_free(struct summary *summary)
+{
+    free_section(&summary->kernels);
+    free_section(&summary->transfers);
+    free_section(&summary->calls);
+    array_free(&summary->devices);
+    array_free(&summary->unfinished);
+}
+
+static double fraction(int64_t part, int64_t whole)
+{
+    return whole > 0 ? (double)part / (double)whole : 0;
+}
+
+double summary_busy_share(const struct summary *summary, const struct device_use *device)
+{
+    return fraction(device->busy_ns, summary->duration_ns);
+}
+
+double group_share(const struct group *group, const struct section *section)
+{
+    return fraction(group->durations.total, section->total_ns);
+}
+
+double group_mean_ns(const struct group *group)
+{
+    return fraction(group->durations.total, (int64_t)group->durations.count);
+}
+
+double group_bytes_per_second(const struct group *group)
+{
+    return fraction(group->timed_bytes, group->durations.total) * (double)NS_PER_SECOND;
+}

@@ -1,0 +1,80 @@
+/* Where the time went: the statistics that the reports show. */
+#ifndef ANALYSIS_SUMMARY_H
+#define ANALYSIS_SUMMARY_H
+
+#include "analysis/histogram.h"
+#include "analysis/scan.h"
+
+/* Everything of one name in one runtime. */
+struct group {
+    const char *runtime;
+    const char *name;
+    uint64_t count;
+    uint64_t failed;
+    uint64_t unfinished;
+    uint64_t suspect;
+    struct histogram durations; /* of those that have one */
+    int64_t bytes;
+    int64_t timed_bytes; /* of those that have a duration */
+};
+
+struct section {
+    ARRAY(struct group *) groups; /* by total time, longest first */
+    struct map by_name;
+    uint64_t count;
+    uint64_t failed;
+    uint64_t suspect;
+    int64_t total_ns;
+};
+
+/* One device, as one process used it. */
+struct device_use {
+    const struct process *process;
+    int64_t id;
+    const char *name;
+    const char *runtime;
+    int64_t busy_ns;
+    int64_t clock_error_ns;
+};
+
+/* What one process left unfinished under one name. */
+struct unfinished {
+    const struct process *process;
+    enum record_kind kind;
+    const struct group *group;
+    uint64_t count;
+    int64_t since_ns; /* when the first began */
+    int64_t tid;      /* on which the first began */
+};
+
+struct memory_use {
+    uint64_t allocations;
+    int64_t bytes;
+    int64_t peak_bytes; /* the most that any one process held; UNKNOWN if there were too many allocations to tell */
+    uint64_t unreleased;
+    int64_t unreleased_bytes;
+};
+
+struct summary {
+    struct trace *trace;
+    int64_t duration_ns; /* of the recording, and at least to the end of the last command */
+    ARRAY(struct device_use) devices; /* busiest first */
+    struct section kernels;
+    struct section transfers;
+    struct section calls;
+    struct memory_use memory;
+    ARRAY(struct unfinished) unfinished; /* kernels, transfers, calls; each oldest first */
+};
+
+void summary_build(struct summary *summary, struct trace *trace);
+void summary_free(struct summary *summary);
+
+/* Fractions from 0 to 1. */
+double summary_busy_share(const struct summary *summary, const struct device_use *device);
+double group_share(const struct group *group, const struct section *section);
+
+/* These need a duration. The bandwidth is 0 if no time passed. */
+double group_mean_ns(const struct group *group);
+double group_bytes_per_second(const struct group *group);
+
+#endif

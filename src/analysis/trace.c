@@ -1,0 +1,241 @@
+/* An open trace. */
+#include "analysis/trace.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "support/messages.h"
+#include "support/unicode.h"
+#include "support/units.h"
+#include "tracefile/directory.h"
+
+enum {
+    PROCESS_KINDS = KIND_BIT(RECORD_PROCESS) | KIND_BIT(RECORD_ENDING) | KIND_BIT(RECORD_LOSS) |
+                    KIND_BIT(RECORD_WARNING) | KIND_BIT(RECORD_CLOCK),
+    MAX_PRINTED_WARNINGS = 10,
+};
+
+struct loading {
+    struct trace *trace;
+    struct process *process;
+    struct process_record start;
+    struct ending_record ending;
+};
+
+const char *trace_intern(struct trace *trace, const char *text)
+{
+    char *valid = text_made_valid(text);
+    struct symbol *symbol = must_have(symbols_intern(&trace->names, valid, strlen(valid)));
+    free(valid);
+    if (!symbol->id)
+        symbol->id = ++trace->name_count;
+    return symbol->text;
+}
+
+void trace_add_warning(struct trace *trace, char *message)
+{
+    uint32_t names_before = trace->name_count;
+    const char *warning = trace_intern(trace, message);
+    free(message);
+    if (trace->name_count > names_before)
+        must(array_push(&trace->warnings, warning));
+}
+
+static void add_loss(struct process *process, uint64_t records, const char *reason)
+{
+    struct loss *same = NULL;
+    ARRAY_EACH (loss, &process->losses)
+        same = loss->reason == reason ? loss : same;
+    if (!same) {
+        must(array_push(&process->losses, (struct loss){0, reason}));
+        same = &process->losses.items[process->losses.count - 1];
+    }
+    same->records += (int64_t)MIN(records, (uint64_t)(INT64_MAX - same->records));
+}
+
+static void load_record(const struct record *record, void *user)
+{
+    struct loading *loading = user;
+    struct process *process = loading->process;
+    if (record->kind == RECORD_PROCESS) {
+        loading->start = *(const struct process_record *)record->fields;
+        process->host = trace_intern(loading->trace, record_text(record, 0));
+        process->command = trace_intern(loading->trace, record_text(record, 1));
+    } else if (record->kind == RECORD_ENDING) {
+        loading->ending = *(const struct ending_record *)record->fields;
+        process->has_ending = true;
+    } else if (record->kind == RECORD_LOSS) {
+        add_loss(process, ((const struct loss_record *)record->fields)->records,
+                 trace_intern(loading->trace, record_text(record, 0)));
+    } else if (record->kind == RECORD_WARNING) {
+        trace_add_warning(loading->trace, must_have(strdup(record_text(record, 0))));
+    } else {
+        timebase_add(&process->timebase, *(const struct clock_record *)record->fields);
+    }
+}
+
+static void load_process(struct trace *trace, struct process *process)
+{
+    struct loading loading = {.trace = trace, .process = process};
+    stream_read(&process->stream, PROCESS_KINDS, load_record, &loading);
+    const struct process_record *start = &loading.start;
+    const struct ending_record *ending = &loading.ending;
+    struct timebase *timebase = &process->timebase;
+    struct clock_record first = timebase->pairs.count ? timebase->pairs.items[0] : (struct clock_record){0, 0};
+    uint64_t last_ticks = timebase->pairs.count ? timebase->pairs.items[timebase->pairs.count - 1].ticks : 0;
+
+    process->pid = process->command ? (int32_t)start->pid : UNKNOWN;
+    process->run = (int32_t)start->run;
+    process->role = start->role <= ROLE_LAUNCH ? start->role : ROLE_DESCENDANT;
+    process->omits_calls = start->omitted_kinds & OMITTED_CALLS;
+    process->ending = ending->cause < ENDING_CAUSE_COUNT ? ending->cause : ENDING_UNKNOWN;
+    process->exit_code = process->ending == ENDING_EXIT ? (uint8_t)ending->number : UNKNOWN;
+    process->signal = process->ending == ENDING_SIGNAL ? (uint8_t)ending->number : UNKNOWN;
+    timebase->zero_ns = process->command ? start->origin_ns : first.ns;
+    process->start_ns = process->command ? timebase_convert(timebase, start->start_ticks) : 0;
+    process->end_ns = timebase_convert(timebase, process->has_ending ? ending->ticks : last_ticks);
+    process->stop_ns = ending->stop_ticks ? timebase_convert(timebase, ending->stop_ticks) : UNKNOWN;
+}
+
+static void free_process(struct process *process)
+{
+    stream_free(&process->stream);
+    array_free(&process->timebase.pairs);
+    array_free(&process->losses);
+    free(process);
+}
+
+/* Returns why the stream cannot be read, for free(), or NULL. */
+static char *add_stream(struct trace *trace, const char *path)
+{
+    struct process *process = NEW(struct process);
+    enum stream_status status = stream_open(&process->stream, path);
+    char *obstacle = NULL;
+    if (status == STREAM_UNREADABLE)
+        obstacle = format_string("cannot read '%s': %s", path, strerror(errno));
+    else if (status == STREAM_FOREIGN)
+        obstacle = format_string("'%s' is not a Pitot stream, or its start is damaged", path);
+    else if (status == STREAM_TOO_NEW)
+        obstacle = format_string("'%s' has format version %u, and this Pitot reads up to %d; use a newer Pitot", path,
+                                 process->stream.version, FORMAT_VERSION);
+    if (obstacle) {
+        free_process(process);
+        return obstacle;
+    }
+
+    load_process(trace, process);
+    if (process->role == ROLE_LAUNCH && !trace->launch)
+        trace->launch = process;
+    else
+        must(array_push(&trace->processes, process));
+    return NULL;
+}
+
+/* The launched program is a process of the trace once: through its own stream if it has one. */
+static void list_launch(struct trace *trace)
+{
+    bool is_needed = trace->launch != NULL;
+    ARRAY_EACH (process, &trace->processes)
+        is_needed &= (*process)->role != ROLE_PROGRAM;
+    if (!is_needed)
+        return;
+    must(array_push(&trace->processes, NULL));
+    struct process **items = trace->processes.items;
+    memmove(items + 1, items, (trace->processes.count - 1) * sizeof(struct process *));
+    items[0] = trace->launch;
+}
+
+static void extend_duration(struct trace *trace, const struct process *process)
+{
+    trace->duration_ns = MAX(trace->duration_ns, process->stop_ns == UNKNOWN ? process->end_ns : process->stop_ns);
+}
+
+bool trace_open(struct trace *trace, const char *path)
+{
+    *trace = (struct trace){.path = path};
+    struct trace_listing listing;
+    if (!trace_list(path, &listing))
+        return errno == ENOTDIR ? fail("'%s' is no trace: a trace is a directory", path)
+                                : fail("cannot open the trace '%s': %s", path, strerror(errno));
+    ARRAY_EACH (stream_path, &listing.stream_paths) {
+        char *obstacle = add_stream(trace, *stream_path);
+        trace->unreadable_streams += obstacle != NULL;
+        if (obstacle)
+            trace_add_warning(trace, obstacle);
+    }
+    trace_listing_free(&listing);
+    list_launch(trace);
+
+    if (!trace->processes.count) {
+        if (trace->warnings.count)
+            complain("%s", trace->warnings.items[0]);
+        else
+            complain("'%s' is no trace: it holds no stream files", path);
+        trace_close(trace);
+        return false;
+    }
+    int64_t last_id = 0;
+    ARRAY_EACH (process, &trace->processes) {
+        (*process)->id = ++last_id;
+        extend_duration(trace, *process);
+    }
+    if (trace->launch)
+        extend_duration(trace, trace->launch);
+    return true;
+}
+
+static bool is_launch_unlisted(const struct trace *trace)
+{
+    return trace->launch && !trace->launch->id;
+}
+
+void trace_close(struct trace *trace)
+{
+    if (is_launch_unlisted(trace))
+        free_process(trace->launch);
+    ARRAY_EACH (process, &trace->processes)
+        free_process(*process);
+    array_free(&trace->processes);
+    array_free(&trace->warnings);
+    symbols_free(&trace->names);
+}
+
+static void check_stream(struct trace *trace, const struct process *process)
+{
+    const struct stream *stream = &process->stream;
+    if (stream->damaged_parts)
+        trace_add_warning(trace, format_string("'%s' is damaged in %" PRIu64 " place%s; the rest of it was read",
+                                               stream->path, stream->damaged_parts, plural(stream->damaged_parts)));
+    if (stream->is_live)
+        trace_add_warning(trace, format_string("the trace is still being written; this is what it holds so far"));
+    else if (stream->is_cut || (!process->has_ending && !stream->damaged_parts))
+        trace_add_warning(trace, format_string("'%s' is cut short, as when its recorder is killed; it was read up to "
+                                               "the cut",
+                                               stream->path));
+}
+
+void trace_check_streams(struct trace *trace)
+{
+    ARRAY_EACH (process, &trace->processes)
+        check_stream(trace, *process);
+    if (is_launch_unlisted(trace))
+        check_stream(trace, trace->launch);
+}
+
+void trace_print_warnings(struct trace *trace, bool losses_are_shown)
+{
+    trace_check_streams(trace);
+    size_t count = trace->warnings.count;
+    for (size_t i = 0; i < MIN(count, (size_t)MAX_PRINTED_WARNINGS); i++)
+        warn("%s", trace->warnings.items[i]);
+    if (count > MAX_PRINTED_WARNINGS)
+        warn("and %zu more; 'pitot report --format json' lists them all", count - MAX_PRINTED_WARNINGS);
+
+    for (size_t i = 0; i < trace->processes.count && !losses_are_shown; i++) {
+        const struct process *process = trace->processes.items[i];
+        ARRAY_EACH (loss, &process->losses)
+            warn("process %d lost %s record%s: %s", (int)process->pid, format_count((uint64_t)loss->records).text,
+                 plural((uint64_t)loss->records), loss->reason);
+    }
+}

@@ -1,0 +1,69 @@
+/* An open trace: its processes and how they ended. What they did is read by trace_scan(). */
+#ifndef ANALYSIS_TRACE_H
+#define ANALYSIS_TRACE_H
+
+#include "analysis/timebase.h"
+#include "base/symbols.h"
+#include "tracefile/reader.h"
+
+struct loss {
+    int64_t records;
+    const char *reason;
+};
+
+/* One process image. Every text in a trace is valid UTF-8, and lasts until the trace is closed. */
+struct process {
+    int64_t id; /* from 1 */
+    int64_t run;
+    int64_t pid;
+    const char *host;
+    const char *command;
+    int64_t exit_code;
+    int64_t signal;
+    int64_t start_ns;
+    int64_t end_ns;  /* the last that is known of it */
+    int64_t stop_ns; /* when a time limit stopped the recording */
+    enum process_role role;
+    bool has_ending;
+    enum ending_cause ending;
+    bool omits_calls;
+    ARRAY(struct loss) losses;
+
+    struct stream stream;
+    struct timebase timebase;
+};
+
+struct trace {
+    const char *path;
+    ARRAY(struct process *) processes;
+    struct process *launch; /* the program that was started, or NULL. Among the processes only if it has no stream */
+    ARRAY(const char *) warnings;
+    size_t unreadable_streams;
+    int64_t duration_ns; /* of the recording */
+    struct symbols names;
+    uint32_t name_count;
+};
+
+/* Says why if it fails, and then needs no closing. */
+bool trace_open(struct trace *trace, const char *path);
+void trace_close(struct trace *trace);
+
+/* The trace's one copy of a text, made valid UTF-8. */
+const char *trace_intern(struct trace *trace, const char *text);
+
+/* A small number, from 1, for a text that trace_intern() gave. */
+static inline uint32_t name_id(const char *name)
+{
+    return ((const struct symbol *)(name - offsetof(struct symbol, text)))->id;
+}
+
+/* Adds a warning unless the trace has it already. Takes over the message. */
+void trace_add_warning(struct trace *trace, char *message);
+
+/* Adds warnings for the streams that are live, cut or damaged. Damage is found by reading, so call it last. */
+void trace_check_streams(struct trace *trace);
+
+/* Prints the warnings, and unless `losses_are_shown` the losses too, on stderr. */
+void trace_print_warnings(struct trace *trace, bool losses_are_shown);
+
+#endif

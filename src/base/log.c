@@ -1,0 +1,133 @@
+/* Messages from libpitot. */
+#include "base/log.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/slots.h"
+
+enum {
+    MESSAGE_BYTES = 1024,
+    MAX_OPTIONS_BYTES = 4096,
+};
+
+struct error_slot {
+    struct slot slot;
+    char message[MESSAGE_BYTES];
+};
+
+static struct slots error_slots;
+static FAST_THREAD_LOCAL struct error_slot *own_error;
+
+/* The callback and its pointer change together, under a sequence count that is odd meanwhile. There is no lock for a
+ * fork to strand. */
+static struct {
+    _Atomic unsigned sequence;
+    _Atomic(pitot_log_callback) callback;
+    _Atomic(void *) user;
+    _Atomic int level;
+} sink;
+
+static void forget_error(struct slot *slot)
+{
+    (void)slot;
+    own_error = NULL;
+}
+
+__attribute__((constructor)) static void initialize(void)
+{
+    slots_initialize(&error_slots, sizeof(struct error_slot), forget_error);
+}
+
+void pitot_log_set(pitot_log_level level, pitot_log_callback callback, void *user)
+{
+    unsigned even;
+    do
+        even = atomic_load(&sink.sequence) & ~1U;
+    while (!atomic_compare_exchange_weak(&sink.sequence, &even, even + 1));
+    atomic_store(&sink.callback, callback);
+    atomic_store(&sink.user, user);
+    atomic_store(&sink.level, (int)level);
+    atomic_store(&sink.sequence, even + 2);
+}
+
+bool log_wants(pitot_log_level level)
+{
+    return (int)level <= atomic_load_explicit(&sink.level, memory_order_relaxed);
+}
+
+static void deliver(pitot_log_level level, char *message)
+{
+    unsigned sequence;
+    pitot_log_callback callback;
+    void *user;
+    do {
+        sequence = atomic_load(&sink.sequence);
+        callback = atomic_load(&sink.callback);
+        user = atomic_load(&sink.user);
+    } while (sequence % 2 || sequence != atomic_load(&sink.sequence));
+
+    if (callback) {
+        callback(level, message, user);
+        return;
+    }
+    for (char *letter = message; *letter; letter++) {
+        if ((unsigned char)*letter < ' ')
+            *letter = '?';
+    }
+    (void)dprintf(STDERR_FILENO, "pitot: %s\n", message);
+}
+
+void log_message(pitot_log_level level, const char *format, ...)
+{
+    if (!log_wants(level))
+        return;
+    int saved_errno = errno;
+    char message[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    deliver(level, message);
+    errno = saved_errno;
+}
+
+void set_last_error(const char *format, ...)
+{
+    if (!own_error)
+        own_error = (struct error_slot *)slots_claim(&error_slots);
+    if (!own_error)
+        return;
+    int saved_errno = errno;
+    char message[MESSAGE_BYTES]; /* an argument may be the previous message */
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(own_error->message, message, strlen(message) + 1);
+    errno = saved_errno;
+}
+
+const char *pitot_last_error(void)
+{
+    return own_error ? own_error->message : "";
+}
+
+pitot_status options_copy(void *ours, size_t our_size, const void *theirs, const char *function)
+{
+    if (!theirs)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "%s: a required argument is NULL", function);
+    size_t size = *(const size_t *)theirs;
+    if (size < sizeof size || size > MAX_OPTIONS_BYTES)
+        return FAILURE(PITOT_ERROR_SIZE, "%s: the size member is %zu; set it to the sizeof the struct", function, size);
+    for (size_t i = our_size; i < size; i++) {
+        if (((const char *)theirs)[i])
+            return FAILURE(PITOT_ERROR_UNSUPPORTED, "%s: the option at byte %zu needs a newer libpitot", function, i);
+    }
+    memset(ours, 0, our_size);
+    memcpy(ours, theirs, MIN(size, our_size));
+    return PITOT_OK;
+}

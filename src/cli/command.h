@@ -1,0 +1,48 @@
+/* A command and its options. One table feeds both the parser and the help. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    STATUS_FAILED = 2,
+    MAX_OPTIONS = 32,
+};
+
+struct cli_option {
+    const char *name;
+    char letter;       /* or 0 */
+    const char *value; /* what to call its value, or NULL if it takes none. With '|' in it, the only choices */
+    const char *help;
+};
+
+/* What the user gave, by the option's place in its table. */
+struct invocation {
+    const char *values[MAX_OPTIONS]; /* the last value given; "" for a flag; NULL if it was not given */
+    int choices[MAX_OPTIONS];        /* the place of that value among the choices; 0 if it was not given */
+    char *const *operands;           /* ends in NULL */
+};
+
+struct cli_command {
+    const char *name;
+    const char *operands;
+    const char *summary;
+    const struct cli_option *options;
+    size_t option_count;
+    int operand_count;
+    bool takes_program; /* any number of operands more, and options end at the first */
+    int failure_status;
+    int (*run)(const struct invocation *invocation);
+};
+
+extern const struct cli_command record_command;
+extern const struct cli_command report_command;
+extern const struct cli_command query_command;
+extern const struct cli_command export_command;
+extern const struct cli_command doctor_command;
+
+/* Parses the arguments, of which the first is the command's name, and runs it. Returns the exit status. */
+int command_main(const struct cli_command *command, int count, char **arguments);
+
+#endif

@@ -1,0 +1,50 @@
+/* The `pitot` command: picks the subcommand. */
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "support/messages.h"
+
+static const struct cli_command *const commands[] = {
+    &record_command, &report_command, &query_command, &export_command, &doctor_command,
+};
+
+static void print_help(void)
+{
+    puts("Usage: pitot COMMAND [ARGUMENTS]\n\nA tracer and profiler for accelerator programs.\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
+    puts("\nStart with 'pitot record -- PROGRAM'. 'pitot COMMAND --help' lists a command's options.");
+}
+
+static int run(int count, char **arguments)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(arguments[0], commands[i]->name) == 0)
+            return command_main(commands[i], count, arguments);
+    }
+    complain("unknown %s '%s'; see 'pitot --help'", arguments[0][0] == '-' ? "option" : "command", arguments[0]);
+    return STATUS_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    /* For the widths of characters only. Numbers never follow the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    if (argc < 2) {
+        complain("a command is needed; see 'pitot --help'");
+        return STATUS_FAILED;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("pitot " PITOT_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "help") == 0 && argc > 2)
+        return run(2, (char *[]){argv[2], "--help", NULL});
+    if (strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_help();
+        return EXIT_SUCCESS;
+    }
+    return run(argc - 1, argv + 1);
+}

@@ -1,0 +1,60 @@
+/* pitot report */
+#include "export/report.h"
+#include "base/compiler.h"
+#include "cli/command.h"
+#include "cli/reading.h"
+
+enum {
+    OPTION_FORMAT,
+    OPTION_ALL,
+    OPTION_OUTPUT,
+    OPTION_FORCE,
+};
+
+enum {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+};
+
+static const struct cli_option options[] = {
+    [OPTION_FORMAT] = {"format", 0, "text|json", "the form of the report (default: text)"},
+    [OPTION_ALL] = {"all", 'a', NULL, "list every row, with whole names, and not only one screen"},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", "write to FILE instead of stdout"},
+    [OPTION_FORCE] = {"force", 'f', NULL, "replace FILE if it exists"},
+};
+
+static bool write_report(struct trace *trace, FILE *file, const void *settings)
+{
+    const struct invocation *invocation = settings;
+    struct summary summary;
+    summary_build(&summary, trace);
+    if (invocation->choices[OPTION_FORMAT] == FORMAT_JSON)
+        report_json(file, &summary);
+    else
+        report_text(file, &summary, invocation->values[OPTION_ALL] != NULL);
+    summary_free(&summary);
+    return true;
+}
+
+static int run(const struct invocation *invocation)
+{
+    return run_reading_job(&(struct reading_job){
+        .trace_path = invocation->operands[0],
+        .output_path = invocation->values[OPTION_OUTPUT],
+        .may_replace = invocation->values[OPTION_FORCE] != NULL,
+        .shows_losses = true,
+        .write = write_report,
+        .settings = invocation,
+    });
+}
+
+const struct cli_command report_command = {
+    .name = "report",
+    .operands = "DIR",
+    .summary = "Summarise a trace",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .operand_count = 1,
+    .failure_status = STATUS_FAILED,
+    .run = run,
+};

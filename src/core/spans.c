@@ -1,0 +1,218 @@
+/* Spans: dispatches, copies and allocations between their begin and their end, kept in a block pool. */
+#include "core/spans.h"
+
+#include <string.h>
+
+#include "base/pool.h"
+#include "core/contexts.h"
+
+/* A handle is the span's address under a serial number, so one that has ended is told from the span's next use.
+ * Linux gives no address above 48 bits unless it is asked to. */
+enum { SERIAL_SHIFT = 48 };
+
+struct span {
+    _Atomic pitot_span handle; /* 0 once ended. The pool never reuses or unmaps this word */
+    audience listeners;
+    uint32_t fork_count;
+    pitot_record record;
+};
+
+static _Atomic(pitot_pool *) pool;
+
+void spans_before_fork(void)
+{
+    if (pool)
+        pool_lock(pool);
+}
+
+void spans_after_fork(void)
+{
+    if (pool)
+        pool_unlock(pool);
+}
+
+static COLD pitot_status create_pool(void)
+{
+    const pitot_pool_options options = {
+        .size = sizeof options,
+        .object_size = sizeof(struct span),
+        .alignment = CACHE_LINE_BYTES,
+    };
+    pitot_pool *created;
+    pitot_status status = pitot_pool_create(&options, &created);
+    if (status != PITOT_OK)
+        return status;
+    pthread_mutex_lock(&core.lock);
+    pitot_pool *expected = NULL;
+    bool is_first = atomic_compare_exchange_strong(&pool, &expected, created);
+    pthread_mutex_unlock(&core.lock);
+    return is_first ? PITOT_OK : pitot_pool_destroy(created);
+}
+
+/* Leaves `*made` NULL if nobody listens. */
+static pitot_status make_span(const pitot_runtime *runtime, pitot_kind kind, struct span **made)
+{
+    *made = NULL;
+    audience listeners = runtime_listeners(runtime, kind);
+    if (!(listeners & atomic_load_explicit(&core.started, memory_order_relaxed)))
+        return PITOT_OK;
+    if (!thread_get())
+        return FAILURE(PITOT_ERROR_MEMORY, "no memory for a thread's state");
+    void *memory = NULL;
+    pitot_status status = LIKELY(pool) ? PITOT_OK : create_pool();
+    if (status == PITOT_OK)
+        status = pitot_pool_allocate(pool, &memory);
+    if (status != PITOT_OK)
+        return status;
+
+    struct span *span = memory;
+    span->listeners = listeners;
+    span->fork_count = core.fork_count;
+    span->record = (pitot_record){.kind = kind, .name = "", .runtime = &runtime->description};
+    *made = span;
+    return PITOT_OK;
+}
+
+static pitot_span begin_span(struct span *span)
+{
+    struct thread *thread = own_thread;
+    struct section section = section_enter(thread);
+    pitot_record *record = &span->record;
+    record->id = section_new_id(&section);
+    record->thread_id = thread->id;
+    record->call_id = thread->call_id;
+    bool starts_with_call = record->kind != PITOT_KIND_ALLOCATION && thread->call_id && thread->call_ticks;
+    record->start_ticks = starts_with_call ? thread->call_ticks : core_ticks();
+    span->listeners = deliver_begin(section_audience(&section, span->listeners), record);
+    section_leave(&section);
+
+    if (!span->listeners) {
+        (void)pitot_pool_free(pool, span);
+        return 0;
+    }
+    pitot_span handle = record->id << SERIAL_SHIFT | (uintptr_t)span;
+    atomic_store_explicit(&span->handle, handle, memory_order_relaxed);
+    return handle;
+}
+
+/* Clears the handle first, so that every failure leaves it 0. */
+static pitot_status read_info(void *ours, size_t size, const void *info, pitot_span *handle, const char *function)
+{
+    if (!handle)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "%s: a required argument is NULL", function);
+    *handle = 0;
+    return options_copy(ours, size, info, function);
+}
+
+pitot_status pitot_dispatch_begin(const pitot_dispatch_info *info, pitot_span *handle)
+{
+    pitot_dispatch_info own;
+    pitot_status status = read_info(&own, sizeof own, info, handle, __func__);
+    if (status != PITOT_OK)
+        return status;
+    if (!own.device || !own.name)
+        return NULL_ARGUMENT();
+    struct span *span;
+    status = make_span(own.device->runtime, PITOT_KIND_DISPATCH, &span);
+    if (!span)
+        return status;
+
+    const struct symbol *name = (const struct symbol *)own.name;
+    span->record.name = name->text;
+    span->record.name_id = name->id;
+    pitot_command_details *command = &span->record.command;
+    *command = (pitot_command_details){.device = &own.device->description, .queue = own.queue};
+    memcpy(command->grid, own.grid, sizeof own.grid);
+    memcpy(command->group, own.group, sizeof own.group);
+    *handle = begin_span(span);
+    return PITOT_OK;
+}
+
+pitot_status pitot_copy_begin(const pitot_copy_info *info, pitot_span *handle)
+{
+    pitot_copy_info own;
+    pitot_status status = read_info(&own, sizeof own, info, handle, __func__);
+    if (status != PITOT_OK)
+        return status;
+    if (!own.device)
+        return NULL_ARGUMENT();
+    if ((unsigned)own.direction > PITOT_COPY_UNMAP)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_copy_begin: %d is no direction", (int)own.direction);
+    struct span *span;
+    status = make_span(own.device->runtime, PITOT_KIND_COPY, &span);
+    if (!span)
+        return status;
+
+    span->record.command = (pitot_command_details){
+        .device = &own.device->description,
+        .queue = own.queue,
+        .direction = own.direction,
+        .bytes = own.bytes,
+    };
+    *handle = begin_span(span);
+    return PITOT_OK;
+}
+
+pitot_status pitot_allocation_begin(const pitot_allocation_info *info, pitot_span *handle)
+{
+    pitot_allocation_info own;
+    pitot_status status = read_info(&own, sizeof own, info, handle, __func__);
+    if (status != PITOT_OK)
+        return status;
+    if (!own.runtime)
+        return NULL_ARGUMENT();
+    struct span *span;
+    status = make_span(own.runtime, PITOT_KIND_ALLOCATION, &span);
+    if (!span)
+        return status;
+
+    span->record.allocation = (pitot_allocation_details){own.address, own.bytes};
+    *handle = begin_span(span);
+    return PITOT_OK;
+}
+
+static struct span *live_span(pitot_span handle)
+{
+    struct span *span = (struct span *)(uintptr_t)(handle & ((UINT64_C(1) << SERIAL_SHIFT) - 1));
+    return span && atomic_load_explicit(&span->handle, memory_order_relaxed) == handle ? span : NULL;
+}
+
+static bool is_command(const struct span *span)
+{
+    return span->record.kind & (PITOT_KIND_DISPATCH | PITOT_KIND_COPY);
+}
+
+pitot_status pitot_span_queued(pitot_span handle)
+{
+    if (!handle)
+        return PITOT_OK;
+    struct span *span = live_span(handle);
+    if (!span || !is_command(span))
+        return FAILURE(PITOT_ERROR_HANDLE, "pitot_span_queued: the span has ended, or is no command");
+    span->record.command.queued_ticks = core_ticks();
+    return PITOT_OK;
+}
+
+pitot_status pitot_span_end(pitot_span handle, pitot_state state, const pitot_device_times *times)
+{
+    if (!handle)
+        return PITOT_OK;
+    if (state == PITOT_STATE_OPEN || (unsigned)state > PITOT_STATE_CANCELLED)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_span_end: %d is no state for an end", (int)state);
+    struct span *span = live_span(handle);
+    if (!span)
+        return FAILURE(PITOT_ERROR_HANDLE, "pitot_span_end: the span has already ended");
+    atomic_store_explicit(&span->handle, 0, memory_order_relaxed);
+
+    struct thread *thread = thread_get();
+    if (thread && span->fork_count == core.fork_count) {
+        span->record.state = state;
+        span->record.end_ticks = core_ticks();
+        if (times && is_command(span))
+            span->record.command.times = *times;
+        struct section section = section_enter(thread);
+        deliver_end(span->listeners, &span->record);
+        section_leave(&section);
+    }
+    return pitot_pool_free(pool, span);
+}

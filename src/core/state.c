@@ -1,0 +1,102 @@
+/* The state of libpitot: how it starts, how it crosses a fork, and the clock and names that it hands out. */
+#include "core/state.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "core/registration.h"
+#include "core/spans.h"
+#include "core/threads.h"
+
+#define RATE_BASELINE_NS (10 * NS_PER_MS)
+
+struct core core = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static struct clock_pair first_pair;
+static pthread_once_t rate_once = PTHREAD_ONCE_INIT;
+static double ns_per_tick;
+
+static void before_fork(void)
+{
+    registration_before_fork();
+    pthread_mutex_lock(&core.lock);
+    spans_before_fork();
+}
+
+static void after_fork_in_parent(void)
+{
+    spans_after_fork();
+    pthread_mutex_unlock(&core.lock);
+    registration_after_fork(false);
+}
+
+static void after_fork_in_child(void)
+{
+    core.fork_count++;
+    threads_after_fork_in_child();
+    spans_after_fork();
+    pthread_mutex_unlock(&core.lock);
+    registration_after_fork(true);
+}
+
+__attribute__((constructor)) static void initialize(void)
+{
+    int saved_errno = errno;
+    core.clock_source = clock_choose_source();
+    first_pair = clock_read_pair(core.clock_source);
+    threads_initialize();
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    errno = saved_errno;
+}
+
+uint64_t pitot_ticks(void)
+{
+    return core_ticks();
+}
+
+static void measure_rate(void)
+{
+    int saved_errno = errno;
+    uint64_t elapsed_ns = clock_ns() - first_pair.ns;
+    if (elapsed_ns < RATE_BASELINE_NS)
+        clock_sleep_ns(RATE_BASELINE_NS - elapsed_ns);
+    struct clock_pair now = clock_read_pair(core.clock_source);
+    ns_per_tick = (double)(now.ns - first_pair.ns) / (double)(now.ticks - first_pair.ticks);
+    errno = saved_errno;
+}
+
+uint64_t pitot_ticks_to_ns(uint64_t ticks)
+{
+    if (core.clock_source == CLOCK_SOURCE_SYSTEM)
+        return ticks;
+    pthread_once(&rate_once, measure_rate);
+    return first_pair.ns + (uint64_t)(int64_t)((double)(int64_t)(ticks - first_pair.ticks) * ns_per_tick);
+}
+
+const struct symbol *core_intern(const char *text)
+{
+    size_t length = strnlen(text, PITOT_MAX_NAME + 1);
+    char *cut = NULL;
+    if (length > PITOT_MAX_NAME) {
+        cut = malloc(PITOT_MAX_NAME + 1);
+        if (!cut)
+            return NULL;
+        length = string_copy_or_cut(cut, PITOT_MAX_NAME + 1, text);
+    }
+    struct symbol *symbol = symbols_intern(&core.names, cut ? cut : text, length);
+    free(cut);
+    if (symbol && !symbol->id)
+        symbol->id = ++core.last_definition_id;
+    return symbol;
+}
+
+pitot_status pitot_name_intern(const char *text, const pitot_name **name)
+{
+    if (!text || !name)
+        return NULL_ARGUMENT();
+    pthread_mutex_lock(&core.lock);
+    *name = (const pitot_name *)core_intern(text);
+    pthread_mutex_unlock(&core.lock);
+    return *name ? PITOT_OK : FAILURE(PITOT_ERROR_MEMORY, "no memory for a name");
+}

@@ -1,0 +1,87 @@
+/* What the parts of libpitot share. */
+#ifndef CORE_STATE_H
+#define CORE_STATE_H
+
+#include <stdalign.h>
+
+#include <pitot/runtime.h>
+#include <pitot/tool.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/slots.h"
+#include "base/symbols.h"
+
+/* A set of contexts, a bit for each. */
+typedef uint64_t audience;
+
+enum { KIND_COUNT = 5 };
+
+struct operation {
+    pitot_operation_description description;
+    _Atomic audience listeners;
+};
+
+struct pitot_runtime {
+    pitot_runtime_description description;
+    struct pitot_runtime *next;
+    _Atomic audience listeners[KIND_COUNT]; /* by the number of the kind's bit */
+    size_t operation_count;
+    struct operation operations[];
+};
+
+struct pitot_device {
+    pitot_device_description description;
+    pitot_runtime *runtime;
+    struct pitot_device *next;
+};
+
+struct pitot_tool {
+    struct pitot_tool *next;
+    const char *name;
+    _Atomic audience contexts;
+    atomic_bool has_failed;
+};
+
+struct pitot_context {
+    bool (*on_begin)(const pitot_record *record, void *user);
+    void (*on_end)(const pitot_record *record, void *user);
+    void *user;
+    pitot_tool *tool;
+    uint32_t kinds;
+    const char *runtimes;
+};
+
+struct core {
+    _Atomic audience started;
+    _Atomic audience reentrant;
+    enum clock_source clock_source;
+    uint32_t fork_count; /* what began before a fork does not end in the child */
+
+    /* Guards all below. No user code runs under it. Taken after the registration lock, and before any pool's. */
+    alignas(CACHE_LINE_BYTES) pthread_mutex_t lock;
+    uint32_t last_definition_id;
+    struct symbols names;
+    pitot_runtime *runtimes;
+    pitot_device *devices;
+    size_t context_count;
+    pitot_context contexts[PITOT_MAX_CONTEXTS]; /* each is fixed before its bit appears in any audience */
+};
+
+extern struct core core;
+
+static inline uint64_t core_ticks(void)
+{
+    return clock_ticks(core.clock_source);
+}
+
+static inline audience runtime_listeners(const pitot_runtime *runtime, pitot_kind kind)
+{
+    return atomic_load_explicit(&runtime->listeners[__builtin_ctz(kind)], memory_order_relaxed);
+}
+
+/* The lasting copy of `text`, with an id. NULL if there is no memory. Needs the core lock. */
+const struct symbol *core_intern(const char *text);
+
+#endif

@@ -1,0 +1,81 @@
+/* What libpitot keeps for each thread, and the section in which a thread runs tools' callbacks. */
+#ifndef CORE_THREADS_H
+#define CORE_THREADS_H
+
+#include "core/state.h"
+
+enum {
+    SECTION_DEPTH_MASK = 0xFFFF,
+    SECTION_EXIT_STEP = SECTION_DEPTH_MASK + 1,
+};
+
+struct thread {
+    struct slot slot;
+    /* How deep it is in sections, below a count of those it has left. Only this thread writes it. */
+    _Atomic uint64_t section;
+    uint32_t id;
+    int *errno_address;
+    uint64_t next_record_id;
+    uint64_t record_id_limit;
+    uint64_t call_id;    /* the innermost call in progress, or 0 */
+    uint64_t call_ticks; /* its start, or 0 if nobody wanted that */
+};
+
+extern FAST_THREAD_LOCAL struct thread *own_thread;
+
+void threads_initialize(void);
+void threads_after_fork_in_child(void);
+struct thread *thread_claim(void);
+uint64_t thread_new_id_slowly(struct thread *thread, bool is_nested);
+
+/* NULL only if there is no memory. */
+static inline struct thread *thread_get(void)
+{
+    return LIKELY(own_thread) ? own_thread : thread_claim();
+}
+
+/* Callbacks run only inside a section, which also hides what they do to errno. */
+struct section {
+    struct thread *thread;
+    uint64_t before;
+    int saved_errno;
+};
+
+static inline struct section section_enter(struct thread *thread)
+{
+    struct section section = {thread, atomic_load_explicit(&thread->section, memory_order_relaxed),
+                              *thread->errno_address};
+    atomic_store_explicit(&thread->section, section.before + 1, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    return section;
+}
+
+static inline bool section_is_nested(const struct section *section)
+{
+    return (section->before & SECTION_DEPTH_MASK) != 0;
+}
+
+static inline void section_leave(const struct section *section)
+{
+    *section->thread->errno_address = section->saved_errno;
+    uint64_t after = section->before + (section_is_nested(section) ? 0 : SECTION_EXIT_STEP);
+    atomic_store_explicit(&section->thread->section, after, memory_order_release);
+}
+
+/* Those of `listeners` that get what begins in this section. */
+static inline audience section_audience(const struct section *section, audience listeners)
+{
+    if (UNLIKELY(section_is_nested(section)))
+        listeners &= atomic_load_explicit(&core.reentrant, memory_order_relaxed);
+    return listeners & atomic_load_explicit(&core.started, memory_order_acquire);
+}
+
+static inline uint64_t section_new_id(const struct section *section)
+{
+    struct thread *thread = section->thread;
+    if (UNLIKELY(section_is_nested(section) || thread->next_record_id == thread->record_id_limit))
+        return thread_new_id_slowly(thread, section_is_nested(section));
+    return thread->next_record_id++;
+}
+
+#endif

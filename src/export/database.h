@@ -1,0 +1,16 @@
+/* A trace's tables in SQLite. Each function says why if it fails. */
+#ifndef EXPORT_DATABASE_H
+#define EXPORT_DATABASE_H
+
+#include <sqlite3.h>
+
+#include "export/tables.h"
+
+/* Creates every table, empty. The path "" is a private database that spills to a temporary file as it grows. The
+ * handle needs sqlite3_close() whatever happens. */
+bool database_create(const char *path, sqlite3 **database);
+
+/* Fills the `wanted` tables, a mask of TABLE_BIT. */
+bool database_fill(sqlite3 *database, struct trace *trace, uint32_t wanted);
+
+#endif

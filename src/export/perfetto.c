@@ -1,0 +1,152 @@
+/* A timeline in Perfetto's protobuf format. */
+#include "export/timeline.h"
+
+#include "perfetto.pb-c.h"
+#include "support/messages.h"
+
+enum {
+    EVENT_SLICE_BEGIN = 1,
+    EVENT_SLICE_END = 2,
+    EVENT_INSTANT = 3,
+    EVENT_COUNTER = 4,
+    SEQUENCE_STATE_CLEARED = 1,
+    SEQUENCE_NEEDS_STATE = 2,
+    UNIT_BYTES = 3,
+    SEQUENCE_ID = 1,
+};
+
+/* Sets an optional number of a message. */
+#define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
+
+struct perfetto {
+    FILE *file;
+    ARRAY(uint8_t) bytes;
+    struct map known_names;
+    struct map known_categories;
+};
+
+static void write_packet(struct perfetto *perfetto, Perfetto__TracePacket *packet)
+{
+    Perfetto__Trace trace = PERFETTO__TRACE__INIT;
+    SET(*packet, trusted_packet_sequence_id, SEQUENCE_ID);
+    trace.packet = packet;
+    size_t size = perfetto__trace__get_packed_size(&trace);
+    must(array_reserve(&perfetto->bytes, size));
+    fwrite_unlocked(perfetto->bytes.items, 1, perfetto__trace__pack(&trace, perfetto->bytes.items), perfetto->file);
+}
+
+static void write_track(void *writer, const struct track *track)
+{
+    Perfetto__ProcessDescriptor process = PERFETTO__PROCESS_DESCRIPTOR__INIT;
+    Perfetto__ThreadDescriptor thread = PERFETTO__THREAD_DESCRIPTOR__INIT;
+    Perfetto__CounterDescriptor counter = PERFETTO__COUNTER_DESCRIPTOR__INIT;
+    Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+    SET(descriptor, uuid, track->number);
+    if (track->kind == TRACK_PROCESS) {
+        SET(process, pid, track->pid);
+        process.process_name = (char *)track->name;
+        descriptor.process = &process;
+    } else if (track->kind == TRACK_THREAD) {
+        SET(thread, pid, track->pid);
+        SET(thread, tid, track->tid);
+        thread.thread_name = (char *)track->name;
+        descriptor.thread = &thread;
+    } else {
+        SET(descriptor, parent_uuid, track->process_track);
+        SET(counter, unit, UNIT_BYTES);
+        descriptor.name = (char *)track->name;
+        descriptor.counter = track->kind == TRACK_CURVE ? &counter : NULL;
+    }
+    Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+    packet.track_descriptor = &descriptor;
+    write_packet(writer, &packet);
+}
+
+static void write_event(struct perfetto *perfetto, Perfetto__TrackEvent *event, const struct track *track,
+                        int64_t time_ns, Perfetto__InternedData *interned)
+{
+    Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+    SET(*event, track_uuid, track->number);
+    SET(packet, timestamp, (uint64_t)time_ns);
+    if (event->has_name_iid)
+        SET(packet, sequence_flags, SEQUENCE_NEEDS_STATE);
+    packet.track_event = event;
+    packet.interned_data = interned;
+    write_packet(perfetto, &packet);
+}
+
+/* Returns the definition to send along, or NULL if the name has been sent before. */
+static Perfetto__InternedName *intern(struct map *known, const char *name, Perfetto__InternedName *definition)
+{
+    if (map_get(known, name_id(name)))
+        return NULL;
+    must(map_put(known, name_id(name), known));
+    perfetto__interned_name__init(definition);
+    SET(*definition, iid, name_id(name));
+    definition->name = (char *)name;
+    return definition;
+}
+
+static void annotate(Perfetto__DebugAnnotation *annotation, const struct note *note)
+{
+    perfetto__debug_annotation__init(annotation);
+    annotation->name = (char *)note->key;
+    annotation->string_value = (char *)note->text;
+    if (!note->text)
+        SET(*annotation, int_value, note->number);
+}
+
+static void write_slice(void *writer, const struct slice *slice)
+{
+    struct perfetto *perfetto = writer;
+    Perfetto__InternedName name;
+    Perfetto__InternedName category;
+    Perfetto__InternedData interned = PERFETTO__INTERNED_DATA__INIT;
+    interned.event_name = intern(&perfetto->known_names, slice->name, &name);
+    interned.event_category = intern(&perfetto->known_categories, slice->category, &category);
+
+    Perfetto__DebugAnnotation annotations[MAX_NOTES];
+    Perfetto__DebugAnnotation *annotation_list[MAX_NOTES];
+    for (size_t i = 0; i < slice->note_count; i++) {
+        annotation_list[i] = &annotations[i];
+        annotate(&annotations[i], &slice->notes[i]);
+    }
+    bool is_instant = slice->end_ns == slice->start_ns;
+    Perfetto__TrackEvent begin = PERFETTO__TRACK_EVENT__INIT;
+    SET(begin, type, is_instant ? EVENT_INSTANT : EVENT_SLICE_BEGIN);
+    SET(begin, name_iid, name_id(slice->name));
+    SET(begin, category_iid, name_id(slice->category));
+    if (slice->arrow != UNKNOWN)
+        SET(begin, flow_id, (uint64_t)slice->arrow);
+    begin.n_debug_annotations = slice->note_count;
+    begin.debug_annotations = annotation_list;
+    write_event(perfetto, &begin, slice->track, slice->start_ns,
+                interned.event_name || interned.event_category ? &interned : NULL);
+    if (is_instant)
+        return;
+
+    Perfetto__TrackEvent end = PERFETTO__TRACK_EVENT__INIT;
+    SET(end, type, EVENT_SLICE_END);
+    write_event(perfetto, &end, slice->track, slice->end_ns, NULL);
+}
+
+static void write_level(void *writer, const struct track *curve, int64_t time_ns, int64_t bytes)
+{
+    Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
+    SET(event, type, EVENT_COUNTER);
+    SET(event, counter_value, bytes);
+    write_event(writer, &event, curve, time_ns, NULL);
+}
+
+void export_perfetto(struct trace *trace, struct time_window window, FILE *file)
+{
+    static const struct timeline_format format = {write_track, write_slice, write_level};
+    struct perfetto perfetto = {.file = file};
+    Perfetto__TracePacket first = PERFETTO__TRACE_PACKET__INIT;
+    SET(first, sequence_flags, SEQUENCE_STATE_CLEARED);
+    write_packet(&perfetto, &first);
+    timeline_write(trace, window, &format, &perfetto);
+    array_free(&perfetto.bytes);
+    map_free(&perfetto.known_names, NULL);
+    map_free(&perfetto.known_categories, NULL);
+}

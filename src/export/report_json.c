@@ -1,0 +1,160 @@
+/* The summary for programs. docs/reports.md lists the keys, which later versions keep. */
+#include "export/report.h"
+
+#include "support/json.h"
+
+static void put_known(struct json *json, const char *key, int64_t value)
+{
+    if (value == UNKNOWN)
+        json_null(json, key);
+    else
+        json_integer(json, key, value);
+}
+
+static void put_process_keys(struct json *json, const struct process *process)
+{
+    json_integer(json, "process_id", process->id);
+    put_known(json, "pid", process->pid);
+}
+
+static void put_processes(struct json *json, const struct trace *trace)
+{
+    json_open(json, "processes", '[');
+    ARRAY_EACH (item, &trace->processes) {
+        const struct process *process = *item;
+        json_open(json, NULL, '{');
+        json_integer(json, "id", process->id);
+        put_known(json, "pid", process->pid);
+        json_text(json, "host", process->host);
+        json_text(json, "command", process->command);
+        put_known(json, "exit_code", process->exit_code);
+        put_known(json, "signal", process->signal);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void put_devices(struct json *json, const struct summary *summary)
+{
+    json_open(json, "devices", '[');
+    ARRAY_EACH (device, &summary->devices) {
+        json_open(json, NULL, '{');
+        json_integer(json, "id", device->id);
+        put_process_keys(json, device->process);
+        json_text(json, "runtime", device->runtime);
+        json_text(json, "name", device->name);
+        json_integer(json, "busy_ns", device->busy_ns);
+        json_integer(json, "idle_ns", summary->duration_ns - device->busy_ns);
+        json_real(json, "busy_share", summary_busy_share(summary, device));
+        json_real(json, "idle_share", 1 - summary_busy_share(summary, device));
+        put_known(json, "clock_error_ns", device->clock_error_ns);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void put_real_if(struct json *json, const char *key, bool is_known, double value)
+{
+    if (is_known)
+        json_real(json, key, value);
+    else
+        json_null(json, key);
+}
+
+static void put_durations(struct json *json, const struct group *group, const struct section *section)
+{
+    const struct histogram *durations = &group->durations;
+    bool is_timed = durations->count > 0;
+    put_known(json, "total_ns", is_timed ? durations->total : UNKNOWN);
+    put_real_if(json, "mean_ns", is_timed, group_mean_ns(group));
+    put_known(json, "median_ns", is_timed ? histogram_median(durations) : UNKNOWN);
+    put_known(json, "p99_ns", is_timed ? histogram_percentile(durations, 99) : UNKNOWN);
+    put_known(json, "min_ns", is_timed ? durations->min : UNKNOWN);
+    put_known(json, "max_ns", is_timed ? durations->max : UNKNOWN);
+    put_real_if(json, "share", is_timed, group_share(group, section));
+}
+
+static void put_section(struct json *json, const char *key, const struct section *section, enum record_kind kind)
+{
+    json_open(json, key, '[');
+    ARRAY_EACH (item, &section->groups) {
+        const struct group *group = *item;
+        json_open(json, NULL, '{');
+        json_text(json, kind == RECORD_COPY ? "direction" : "name", group->name);
+        json_text(json, "runtime", group->runtime);
+        json_integer(json, "count", (int64_t)group->count);
+        json_integer(json, "failed", (int64_t)group->failed);
+        json_integer(json, "unfinished", (int64_t)group->unfinished);
+        if (kind != RECORD_CALL)
+            json_integer(json, "suspect", (int64_t)group->suspect);
+        put_durations(json, group, section);
+        if (kind == RECORD_COPY) {
+            json_integer(json, "bytes", group->bytes);
+            put_real_if(json, "bytes_per_second", group->durations.total > 0, group_bytes_per_second(group));
+        }
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void put_memory(struct json *json, const struct memory_use *memory)
+{
+    json_open(json, "memory", '{');
+    json_integer(json, "allocations", (int64_t)memory->allocations);
+    json_integer(json, "bytes", memory->bytes);
+    put_known(json, "peak_bytes", memory->peak_bytes);
+    json_integer(json, "unreleased", (int64_t)memory->unreleased);
+    json_integer(json, "unreleased_bytes", memory->unreleased_bytes);
+    json_close(json, '}');
+}
+
+static void put_unfinished(struct json *json, const struct summary *summary)
+{
+    json_open(json, "unfinished", '[');
+    ARRAY_EACH (entry, &summary->unfinished) {
+        json_open(json, NULL, '{');
+        json_text(json, "kind", kind_layouts[entry->kind].name);
+        json_text(json, "name", entry->group->name);
+        json_text(json, "runtime", entry->group->runtime);
+        put_process_keys(json, entry->process);
+        json_integer(json, "count", (int64_t)entry->count);
+        json_integer(json, "since_ns", entry->since_ns);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void put_losses(struct json *json, const struct trace *trace)
+{
+    json_open(json, "losses", '[');
+    ARRAY_EACH (process, &trace->processes) {
+        ARRAY_EACH (loss, &(*process)->losses) {
+            json_open(json, NULL, '{');
+            put_process_keys(json, *process);
+            json_integer(json, "records", loss->records);
+            json_text(json, "reason", loss->reason);
+            json_close(json, '}');
+        }
+    }
+    json_close(json, ']');
+}
+
+void report_json(FILE *file, const struct summary *summary)
+{
+    struct json json = {.file = file, .line_depth = 2};
+    json_open(&json, NULL, '{');
+    json_integer(&json, "duration_ns", summary->duration_ns);
+    put_processes(&json, summary->trace);
+    put_devices(&json, summary);
+    put_section(&json, "kernels", &summary->kernels, RECORD_DISPATCH);
+    put_section(&json, "transfers", &summary->transfers, RECORD_COPY);
+    put_section(&json, "calls", &summary->calls, RECORD_CALL);
+    put_memory(&json, &summary->memory);
+    put_unfinished(&json, summary);
+    put_losses(&json, summary->trace);
+    json_open(&json, "warnings", '[');
+    ARRAY_EACH (warning, &summary->trace->warnings)
+        json_text(&json, NULL, *warning);
+    json_close(&json, ']');
+    json_close(&json, '}');
+}

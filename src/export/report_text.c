@@ -1,0 +1,277 @@
+/* The summary for people. */
+#include "export/report.h"
+
+#include <string.h>
+
+#include "support/messages.h"
+#include "support/table.h"
+#include "support/unicode.h"
+#include "support/units.h"
+
+enum {
+    DEFAULT_COLUMNS = 100,
+    NUMBERS_COLUMNS = 56, /* what the figures beside a name need */
+    MIN_NAME_COLUMNS = 24,
+    MAX_INLINE_NAME_COLUMNS = 200,
+    SCREEN_ROWS = 5, /* of each table */
+    SCREEN_DEVICES = 4,
+    STATISTICS_COLUMNS = 7,
+};
+
+struct page {
+    FILE *file;
+    const struct summary *summary;
+    bool shows_all;
+    size_t columns;
+};
+
+/* Takes over the text. */
+static void print_line(const struct page *page, char *text)
+{
+    char *printable = text_for_terminal(text, SIZE_MAX);
+    fprintf(page->file, "%s\n", printable);
+    free(printable);
+    free(text);
+}
+
+static size_t rows_to_show(const struct page *page, size_t count, size_t limit)
+{
+    return page->shows_all || count <= limit + 1 ? count : limit;
+}
+
+static void print_remainder(const struct page *page, size_t count, size_t shown)
+{
+    if (count > shown)
+        fprintf(page->file, "... and %s more (pitot report --all)\n", format_count(count - shown).text);
+}
+
+static char *describe_ending(const struct process *process)
+{
+    if (process->signal != UNKNOWN) {
+        const char *name = sigabbrev_np((int)process->signal);
+        return name ? format_string("was killed by SIG%s (signal %d)", name, (int)process->signal)
+                    : format_string("was killed by signal %d", (int)process->signal);
+    }
+    if (process->exit_code != UNKNOWN)
+        return format_string("exited with status %d", (int)process->exit_code);
+    return format_string("%s", process->stream.is_live ? "is still running" : "was last seen");
+}
+
+static void print_process(const struct page *page, const struct process *process, char *prefix, char *suffix)
+{
+    char *ending = describe_ending(process);
+    size_t taken = strlen(prefix) + strlen(ending) + strlen(suffix) + 1;
+    size_t room = page->shows_all ? SIZE_MAX : MAX(page->columns, taken + MIN_NAME_COLUMNS) - taken;
+    char *command = text_for_terminal(process->command ? process->command : "(unknown)", room);
+    fprintf(page->file, "%s%s %s%s\n", prefix, command, ending, suffix);
+    free(command);
+    free(ending);
+    free(prefix);
+    free(suffix);
+}
+
+static bool is_killed_descendant(const struct process *process)
+{
+    return process->role == ROLE_DESCENDANT && process->signal != UNKNOWN;
+}
+
+static void print_heading(const struct page *page)
+{
+    const struct trace *trace = page->summary->trace;
+    const struct process *program = trace->launch ? trace->launch : trace->processes.items[0];
+    int64_t end_ns = program->has_ending ? program->end_ns : page->summary->duration_ns;
+    print_process(page, program, format_string("%s", ""),
+                  format_string(" after %s", format_duration((double)end_ns).text));
+    if (program->stop_ns != UNKNOWN)
+        fprintf(page->file, "Recording stopped after %s\n", format_duration((double)program->stop_ns).text);
+
+    size_t killed = 0;
+    ARRAY_EACH (process, &trace->processes) {
+        if (is_killed_descendant(*process) && (page->shows_all || ++killed <= SCREEN_DEVICES))
+            print_process(page, *process, format_string("Process %d: ", (int)(*process)->pid), format_string("%s", ""));
+    }
+    print_remainder(page, killed, SCREEN_DEVICES);
+}
+
+static void print_devices(const struct page *page)
+{
+    const struct summary *summary = page->summary;
+    size_t shown = rows_to_show(page, summary->devices.count, SCREEN_DEVICES);
+    for (size_t i = 0; i < shown; i++) {
+        const struct device_use *device = &summary->devices.items[i];
+        double share = summary_busy_share(summary, device);
+        char *user = summary->trace->processes.count > 1 ? format_string(" in process %d", (int)device->process->pid)
+                                                         : format_string("%s", "");
+        print_line(page, format_string("Device %s%s: busy %s (%s), idle %s", device->name, user,
+                                       format_share(share).text, format_duration((double)device->busy_ns).text,
+                                       format_share(1 - share).text));
+        free(user);
+    }
+    print_remainder(page, summary->devices.count, shown);
+}
+
+static void add_group(struct table *table, const struct group *group, const struct section *section, bool has_bytes)
+{
+    const struct histogram *durations = &group->durations;
+    struct short_text cells[] = {{"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}};
+    cells[0] = format_count(group->count);
+    cells[6] = format_bytes((double)group->bytes);
+    if (durations->count) {
+        cells[1] = format_duration((double)durations->total);
+        cells[2] = format_duration(group_mean_ns(group));
+        cells[3] = format_duration((double)histogram_median(durations));
+        cells[4] = format_duration((double)histogram_percentile(durations, 99));
+        cells[5] = format_share(group_share(group, section));
+    }
+    if (durations->total && group->timed_bytes)
+        cells[7] = format_bandwidth(group_bytes_per_second(group));
+    table_add(table, group->name, ALIGN_LEFT);
+    for (size_t i = 0; i < COUNT_OF(cells) - (has_bytes ? 0 : 2); i++)
+        table_add(table, cells[i].text, ALIGN_RIGHT);
+}
+
+static void print_section(const struct page *page, const char *title, const struct section *section, bool has_bytes)
+{
+    static const char *const headings[] = {"count", "total", "mean", "median", "p99", "share", "bytes", "bandwidth"};
+    if (!section->groups.count)
+        return;
+    size_t column_count = STATISTICS_COLUMNS + (has_bytes ? 2 : 0);
+    size_t name_columns = MAX(page->columns, (size_t)NUMBERS_COLUMNS + MIN_NAME_COLUMNS) - NUMBERS_COLUMNS;
+    fputc('\n', page->file);
+    struct table table = table_begin(page->file, column_count, page->shows_all ? SIZE_MAX : name_columns);
+    table_add(&table, title, ALIGN_LEFT);
+    for (size_t i = 1; i < column_count; i++)
+        table_add(&table, headings[i - 1], ALIGN_RIGHT);
+    size_t shown = rows_to_show(page, section->groups.count, SCREEN_ROWS);
+    for (size_t i = 0; i < shown; i++)
+        add_group(&table, section->groups.items[i], section, has_bytes);
+    table_end(&table);
+    print_remainder(page, section->groups.count, shown);
+}
+
+static void print_memory(const struct page *page)
+{
+    const struct memory_use *memory = &page->summary->memory;
+    if (!memory->allocations)
+        return;
+    fprintf(page->file, "Memory: %s in %s allocation%s", format_bytes((double)memory->bytes).text,
+            format_count(memory->allocations).text, plural(memory->allocations));
+    if (memory->peak_bytes != UNKNOWN)
+        fprintf(page->file, ", peak %s", format_bytes((double)memory->peak_bytes).text);
+    if (memory->unreleased)
+        fprintf(page->file, ", %s in %s not released", format_bytes((double)memory->unreleased_bytes).text,
+                format_count(memory->unreleased).text);
+    fputc('\n', page->file);
+}
+
+static void print_failures(const struct page *page, const char *noun, const struct section *section)
+{
+    if (section->suspect)
+        fprintf(page->file, "Suspect: %s %s%s had missing or impossible device times\n",
+                format_count(section->suspect).text, noun, plural(section->suspect));
+    const struct group *worst = NULL;
+    ARRAY_EACH (group, &section->groups)
+        worst = (*group)->failed > (worst ? worst->failed : 0) ? *group : worst;
+    if (!worst)
+        return;
+    char *name = text_for_terminal(worst->name, MAX_INLINE_NAME_COLUMNS);
+    fprintf(page->file, "Failed: %s %s%s, %s %s\n", format_count(section->failed).text, noun, plural(section->failed),
+            worst->failed == section->failed ? "all" : "most often", name);
+    free(name);
+}
+
+static char *describe_unfinished(const struct summary *summary, const struct unfinished *entry)
+{
+    char *name = text_for_terminal(entry->group->name, MAX_INLINE_NAME_COLUMNS);
+    char *times = entry->count > 1 ? format_string(" (%s of them)", format_count(entry->count).text)
+                                   : format_string("%s", "");
+    char *place = summary->trace->processes.count > 1 ? format_string(" in process %d", (int)entry->process->pid)
+                                                      : format_string("%s", "");
+    struct short_text since = format_duration((double)entry->since_ns);
+    char *text = entry->kind == RECORD_CALL
+                     ? format_string("call %s%s had not returned%s, on thread %d since %s", name, times, place,
+                                     (int)entry->tid, since.text)
+                     : format_string("%s %s%s was in flight%s, launched at %s",
+                                     entry->kind == RECORD_DISPATCH ? "kernel" : "transfer", name, times, place,
+                                     since.text);
+    free(name);
+    free(times);
+    free(place);
+    return text;
+}
+
+/* Returns whether there was any. */
+static bool print_unfinished(const struct page *page)
+{
+    const struct summary *summary = page->summary;
+    size_t shown = rows_to_show(page, summary->unfinished.count, SCREEN_ROWS);
+    for (size_t i = 0; i < shown; i++) {
+        char *text = describe_unfinished(summary, &summary->unfinished.items[i]);
+        fprintf(page->file, "Unfinished: %s\n", text);
+        free(text);
+    }
+    print_remainder(page, summary->unfinished.count, shown);
+    return shown > 0;
+}
+
+void report_unfinished(const struct summary *summary)
+{
+    size_t count = summary->unfinished.count;
+    for (size_t i = 0; i < MIN(count, (size_t)SCREEN_ROWS); i++) {
+        char *text = describe_unfinished(summary, &summary->unfinished.items[i]);
+        warn("unfinished: %s", text);
+        free(text);
+    }
+    if (count > SCREEN_ROWS)
+        warn("unfinished: %zu more (pitot report --all)", count - SCREEN_ROWS);
+}
+
+static bool print_losses(const struct page *page)
+{
+    bool has_losses = false;
+    ARRAY_EACH (process, &page->summary->trace->processes) {
+        ARRAY_EACH (loss, &(*process)->losses) {
+            print_line(page, format_string("Lost: %s record%s of process %d: %s",
+                                           format_count((uint64_t)loss->records).text, plural((uint64_t)loss->records),
+                                           (int)(*process)->pid, loss->reason));
+            has_losses = true;
+        }
+    }
+    return has_losses;
+}
+
+static bool is_whole(const struct trace *trace)
+{
+    bool is_intact = true;
+    ARRAY_EACH (process, &trace->processes) {
+        const struct stream *stream = &(*process)->stream;
+        is_intact &= !stream->damaged_parts && (stream->is_live || (*process)->has_ending);
+    }
+    return is_intact && !trace->unreadable_streams;
+}
+
+void report_text(FILE *file, const struct summary *summary, bool shows_all)
+{
+    struct page page = {file, summary, shows_all, terminal_columns(file, DEFAULT_COLUMNS)};
+    print_heading(&page);
+    print_devices(&page);
+    print_section(&page, "Kernels", &summary->kernels, false);
+    print_section(&page, "Transfers", &summary->transfers, true);
+    print_section(&page, "Calls", &summary->calls, false);
+    bool is_empty = !summary->kernels.count && !summary->transfers.count && !summary->calls.count;
+    if (!is_empty)
+        fputc('\n', file);
+
+    print_memory(&page);
+    print_failures(&page, "kernel", &summary->kernels);
+    print_failures(&page, "transfer", &summary->transfers);
+    print_failures(&page, "call", &summary->calls);
+    bool has_unfinished = print_unfinished(&page);
+    bool has_losses = print_losses(&page);
+    if (!is_whole(summary->trace))
+        fputs("Lost: an unknown number of records, where the trace is cut or damaged\n", file);
+    else if (!has_losses && !is_empty)
+        fputs(has_unfinished ? "No records lost.\n" : "No records lost, nothing unfinished.\n", file);
+    else if (!has_losses && !summary->memory.allocations)
+        fputs("The trace is empty.\n", file);
+}

@@ -1,0 +1,257 @@
+/* A trace as tracks, slices, arrows and curves. */
+#include "export/timeline.h"
+
+#include <inttypes.h>
+
+#include "analysis/intervals.h"
+#include "analysis/memory_curve.h"
+#include "support/messages.h"
+
+enum { SHAPE_BYTES = 3 * sizeof "9223372036854775807 x " };
+
+struct lane {
+    struct track track;
+    struct intervals taken;
+};
+
+struct queue_tracks {
+    ARRAY(struct lane *) lanes;
+    struct track untimed; /* for commands with no device times; declared once its number is set */
+};
+
+struct timeline {
+    struct time_window window;
+    const struct timeline_format *format;
+    void *writer;
+    uint32_t track_count;
+    const char *call_category;
+    const char *kernel_category;
+    const char *transfer_category;
+
+    /* Of the process being read. */
+    const struct definitions *definitions;
+    struct track process;
+    struct map threads;
+    struct map queues;
+    struct memory_curve curve;
+};
+
+/* Takes over the name. */
+static void declare(struct timeline *timeline, struct track *track, enum track_kind kind, int64_t tid, char *name)
+{
+    int64_t pid = timeline->definitions->process->pid;
+    *track = (struct track){
+        .kind = kind,
+        .number = ++timeline->track_count,
+        .process_track = timeline->process.number,
+        .pid = pid == UNKNOWN ? 0 : (int32_t)pid,
+        .tid = (int32_t)tid,
+        .name = name,
+    };
+    timeline->format->track(timeline->writer, track);
+    track->name = NULL;
+    free(name);
+}
+
+static void begin_process(const struct definitions *definitions, void *user)
+{
+    struct timeline *timeline = user;
+    const char *command = definitions->process->command;
+    timeline->definitions = definitions;
+    declare(timeline, &timeline->process, TRACK_PROCESS, 0, format_string("%s", command ? command : "(unknown)"));
+}
+
+static const struct track *thread_track(struct timeline *timeline, int64_t tid)
+{
+    struct track *track = map_get(&timeline->threads, (uint64_t)tid);
+    if (!track) {
+        const char *name = map_get(&timeline->definitions->threads, (uint64_t)tid);
+        track = NEW(struct track);
+        must(map_put(&timeline->threads, (uint64_t)tid, track));
+        declare(timeline, track, TRACK_THREAD, tid, format_string("%s", name ? name : "thread"));
+    }
+    return track;
+}
+
+static bool is_in_window(const struct timeline *timeline, int64_t start_ns, int64_t end_ns)
+{
+    return end_ns >= timeline->window.from_ns && start_ns <= timeline->window.to_ns;
+}
+
+static void add_note(struct slice *slice, const char *key, const char *text, int64_t number)
+{
+    if (text || number != UNKNOWN)
+        slice->notes[slice->note_count++] = (struct note){key, text, number};
+}
+
+static void write_call(const struct call *call, void *user)
+{
+    struct timeline *timeline = user;
+    struct slice slice;
+    slice.start_ns = call->start_ns;
+    slice.end_ns = call->end_ns == UNKNOWN ? MAX(call->start_ns, call->process->end_ns) : call->end_ns;
+    if (!is_in_window(timeline, slice.start_ns, slice.end_ns))
+        return;
+    slice.track = thread_track(timeline, call->tid);
+    slice.name = call->operation->name;
+    slice.category = timeline->call_category;
+    slice.arrow = call->has_launched ? call->id : UNKNOWN;
+    slice.command_id = UNKNOWN;
+    slice.note_count = 0;
+    add_note(&slice, "id", NULL, call->id);
+    add_note(&slice, "result", NULL, call->result ? call->result : UNKNOWN);
+    add_note(&slice, "state", call->end_ns == UNKNOWN ? state_name(PITOT_STATE_OPEN) : NULL, UNKNOWN);
+    timeline->format->slice(timeline->writer, &slice);
+}
+
+static void declare_queue_track(struct timeline *timeline, struct track *track, const struct command *command,
+                                char *suffix)
+{
+    uint32_t number = command->queue == UNKNOWN ? 0 : (uint32_t)command->queue;
+    declare(timeline, track, TRACK_LANE, 0, format_string("%s queue %u%s", command->device->name, number, suffix));
+    free(suffix);
+}
+
+/* Commands of one queue may overlap without nesting, which no viewer can draw on one track. */
+static const struct track *free_lane(struct timeline *timeline, struct queue_tracks *queue,
+                                     const struct command *command, const struct slice *slice)
+{
+    /* Nor may they touch: a viewer sorts begins and ends by time alone, and could pair them wrongly. */
+    int64_t end_ns = slice->end_ns + 1;
+    size_t index = 0;
+    while (index < queue->lanes.count && intervals_overlap(&queue->lanes.items[index]->taken, slice->start_ns, end_ns))
+        index++;
+    if (index == queue->lanes.count) {
+        struct lane *lane = NEW(struct lane);
+        must(array_push(&queue->lanes, lane));
+        declare_queue_track(timeline, &lane->track, command,
+                            index ? format_string(", lane %zu", index + 1) : format_string("%s", ""));
+    }
+    struct lane *lane = queue->lanes.items[index];
+    intervals_add(&lane->taken, slice->start_ns, end_ns);
+    return &lane->track;
+}
+
+static const struct track *command_track(struct timeline *timeline, const struct command *command,
+                                         const struct slice *slice)
+{
+    struct queue_tracks *queue = map_get(&timeline->queues, (uint64_t)command->queue);
+    if (!queue) {
+        queue = NEW(struct queue_tracks);
+        must(map_put(&timeline->queues, (uint64_t)command->queue, queue));
+    }
+    if (command->times.has_duration)
+        return free_lane(timeline, queue, command, slice);
+    if (!queue->untimed.number)
+        declare_queue_track(timeline, &queue->untimed, command, format_string(", unfinished or untimed"));
+    return &queue->untimed;
+}
+
+/* NULL if it is unknown. */
+static const char *format_shape(char text[SHAPE_BYTES], const int64_t shape[3])
+{
+    if (shape[0] == UNKNOWN)
+        return NULL;
+    char *end = text;
+    for (size_t i = 0; i < 3 && shape[i] != UNKNOWN; i++)
+        end += sprintf(end, "%s%" PRId64, i ? " x " : "", shape[i]);
+    return text;
+}
+
+/* A command with no device times is a mark at its launch. Either way it begins after its call, as an arrow needs. */
+static void write_command(const struct command *command, void *user)
+{
+    struct timeline *timeline = user;
+    const struct command_times *times = &command->times;
+    struct slice slice = {
+        .name = command->name,
+        .category = command->kind == RECORD_DISPATCH ? timeline->kernel_category : timeline->transfer_category,
+        .start_ns = MAX(command->launch_ns + 1, times->has_duration ? times->ns[TIME_START] : 0),
+        .arrow = command->call_id,
+        .command_id = command->id,
+        .launch_tid = (int32_t)command->tid,
+        .launch_ns = command->launch_ns,
+    };
+    slice.end_ns = MAX(slice.start_ns, times->has_duration ? times->ns[TIME_END] : 0);
+    if (!is_in_window(timeline, slice.start_ns, slice.end_ns))
+        return;
+    if (command->launch_ns < timeline->window.from_ns) /* its call may not be there */
+        slice.arrow = UNKNOWN;
+    slice.track = command_track(timeline, command, &slice);
+
+    char grid[SHAPE_BYTES];
+    char group[SHAPE_BYTES];
+    add_note(&slice, "id", NULL, command->id);
+    add_note(&slice, "grid", format_shape(grid, command->grid), UNKNOWN);
+    add_note(&slice, "group", format_shape(group, command->group), UNKNOWN);
+    add_note(&slice, "bytes", NULL, command->bytes);
+    add_note(&slice, "state", command->state == PITOT_STATE_DONE ? NULL : state_name(command->state), UNKNOWN);
+    add_note(&slice, "suspect_time", NULL, times->is_suspect ? 1 : UNKNOWN);
+    timeline->format->slice(timeline->writer, &slice);
+}
+
+static void note_allocation(const struct allocation *allocation, void *user)
+{
+    memory_curve_add(&((struct timeline *)user)->curve, allocation);
+}
+
+/* The last step before the window is moved to its start, so the curve begins at the right level. */
+static void write_curve(struct timeline *timeline)
+{
+    const struct time_window *window = &timeline->window;
+    memory_curve_finish(&timeline->curve);
+    const struct curve_step *steps = timeline->curve.steps.items;
+    size_t count = timeline->curve.steps.count;
+    struct track track = {0};
+    for (size_t i = 0; i < count && steps[i].time_ns <= window->to_ns; i++) {
+        if (i + 1 < count && steps[i + 1].time_ns <= window->from_ns)
+            continue;
+        if (!track.number)
+            declare(timeline, &track, TRACK_CURVE, 0, format_string(MEMORY_CURVE_NAME));
+        timeline->format->level(timeline->writer, &track, MAX(steps[i].time_ns, window->from_ns), steps[i].bytes);
+    }
+}
+
+static void free_queue(void *item)
+{
+    struct queue_tracks *queue = item;
+    ARRAY_EACH (lane, &queue->lanes) {
+        intervals_free(&(*lane)->taken);
+        free(*lane);
+    }
+    array_free(&queue->lanes);
+    free(queue);
+}
+
+static void end_process(const struct definitions *definitions, void *user)
+{
+    (void)definitions;
+    struct timeline *timeline = user;
+    write_curve(timeline);
+    memory_curve_free(&timeline->curve);
+    map_free(&timeline->threads, free);
+    map_free(&timeline->queues, free_queue);
+}
+
+void timeline_write(struct trace *trace, struct time_window window, const struct timeline_format *format, void *writer)
+{
+    struct timeline timeline = {
+        .window = window,
+        .format = format,
+        .writer = writer,
+        .call_category = trace_intern(trace, "call"),
+        .kernel_category = trace_intern(trace, "kernel"),
+        .transfer_category = trace_intern(trace, "transfer"),
+    };
+    struct visitor visitor = {
+        .begin_process = begin_process,
+        .call = write_call,
+        .dispatch = write_command,
+        .copy = write_command,
+        .allocation = note_allocation,
+        .end_process = end_process,
+        .user = &timeline,
+        .wants_threads = true,
+    };
+    trace_scan(trace, &visitor, "exporting");
+}

@@ -1,0 +1,150 @@
+/* A thread that drains one process's segment into its stream. */
+#include "recorder/collector.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+#include "recorder/intake.h"
+#include "support/messages.h"
+
+struct collector {
+    pthread_t thread;
+    atomic_bool should_finish;
+    _Atomic uint64_t stop_ticks;
+    pid_t pid;
+    enum clock_source clock_source;
+    struct segment segment;
+
+    /* The thread's own, until it is joined. */
+    struct ring_reader reader;
+    struct intake intake;
+    uint64_t flushed_pieces;
+    uint64_t stored_losses[LOSS_REASON_COUNT];
+    uint64_t stored_damage;
+};
+
+static const char *const loss_reasons[LOSS_REASON_COUNT] = {
+    [LOSS_NO_ROOM] = "no room in the buffer: the recorder was stalled, or over 2,000 threads held a part of it",
+    [LOSS_END_NO_ROOM] = "no room in the buffer for the end of a command or allocation, which so seems unfinished",
+    [LOSS_SIGNAL_HANDLER] = "a signal handler made a call while its thread was writing a record",
+};
+
+static void store_loss(struct collector *collector, uint64_t total, uint64_t *stored, const char *reason)
+{
+    if (total <= *stored)
+        return;
+    stream_append_texts(collector->intake.writer, RECORD_LOSS, &(struct loss_record){total - *stored}, &reason, 1);
+    *stored = total;
+}
+
+static void flush(struct collector *collector)
+{
+    struct intake *intake = &collector->intake;
+    struct segment_header *header = collector->segment.header;
+    /* The program sets this only once we are dead, so finding it set means that it was scribbled on. */
+    if (atomic_load(&header->refuses_begins) && atomic_load(&collector->stop_ticks) == UINT64_MAX) {
+        atomic_store(&header->refuses_begins, 0);
+        intake->damaged_pieces++;
+    }
+    for (size_t i = 0; i < LOSS_REASON_COUNT; i++)
+        store_loss(collector, atomic_load(&header->losses[i]), &collector->stored_losses[i], loss_reasons[i]);
+    store_loss(collector, intake->damaged_pieces + collector->reader.damaged_chunks, &collector->stored_damage,
+               "the program overwrote its trace buffer; more may be lost than is counted");
+
+    intake_store_open_spans(intake);
+    if (intake->pieces != collector->flushed_pieces)
+        stream_append_clock(intake->writer, collector->clock_source);
+    collector->flushed_pieces = intake->pieces;
+    stream_flush(intake->writer);
+}
+
+static void *collect(void *argument)
+{
+    struct collector *collector = argument;
+    uint64_t next_flush_ns = clock_ns() + FLUSH_INTERVAL_NS;
+    for (;;) {
+        bool is_last_pass = atomic_load(&collector->should_finish);
+        collector->intake.stop_ticks = atomic_load(&collector->stop_ticks);
+        uint64_t now_ns = clock_ns();
+        ring_drain(&collector->reader, intake_take, &collector->intake);
+        if (is_last_pass || now_ns >= next_flush_ns) {
+            flush(collector);
+            next_flush_ns = now_ns + FLUSH_INTERVAL_NS;
+        }
+        if (is_last_pass)
+            return NULL;
+        now_ns = clock_ns();
+        if (now_ns < next_flush_ns && !atomic_load(&collector->should_finish))
+            ring_wait(&collector->reader, next_flush_ns - now_ns);
+    }
+}
+
+static void free_collector(struct collector *collector)
+{
+    intake_free(&collector->intake);
+    ring_reader_close(&collector->reader);
+    segment_close(&collector->segment);
+    free(collector);
+}
+
+static int start(struct collector *collector, struct recording *recording, const struct process_start *process)
+{
+    must(ring_reader_open(&collector->reader, &collector->segment.ring));
+    collector->intake.writer = recording_add_stream(recording, process);
+    if (!collector->intake.writer)
+        return errno;
+    int error = pthread_create(&collector->thread, NULL, collect, collector);
+    if (error)
+        stream_close(collector->intake.writer, &(struct ending_record){ENDING_STILL_RUNNING, 0, process->ticks, 0});
+    return error;
+}
+
+struct collector *collector_start(struct recording *recording, const struct process_start *process, int file,
+                                  uint32_t chunk_count, const struct clock_pair *stop)
+{
+    struct collector *collector = NEW(struct collector);
+    collector->pid = process->pid;
+    collector->clock_source = process->clock_source;
+    atomic_init(&collector->stop_ticks, UINT64_MAX);
+    int error = segment_open(&collector->segment, file, chunk_count);
+    if (!error && stop)
+        collector_stop_at(collector, *stop);
+    if (!error)
+        error = start(collector, recording, process);
+    if (!error)
+        return collector;
+    if (collector->segment.header)
+        atomic_store(&collector->segment.header->refuses_begins, 1);
+    free_collector(collector);
+    errno = error;
+    return NULL;
+}
+
+void collector_stop_at(struct collector *collector, struct clock_pair moment)
+{
+    atomic_store(&collector->stop_ticks, ticks_in(collector->clock_source, moment));
+    atomic_store(&collector->segment.header->refuses_begins, 1);
+}
+
+size_t collector_finish(struct collector *collector, enum ending_cause cause, int number)
+{
+    struct segment_header *header = collector->segment.header;
+    uint64_t stop_ticks = atomic_load(&collector->stop_ticks);
+    if (cause == ENDING_STILL_RUNNING && stop_ticks == UINT64_MAX)
+        collector_stop_at(collector, clock_read_pair(collector->clock_source));
+    atomic_store(&collector->should_finish, true);
+    ring_wake_reader(&collector->segment.ring);
+    uint64_t noticed_ticks = clock_ticks(collector->clock_source);
+    pthread_join(collector->thread, NULL);
+
+    struct ending_record ending = {cause, (uint64_t)number, noticed_ticks, stop_ticks == UINT64_MAX ? 0 : stop_ticks};
+    uint32_t exit_code_plus_one = atomic_load(&header->exit_code_plus_one);
+    if (cause == ENDING_UNKNOWN && exit_code_plus_one) {
+        ending.cause = ENDING_EXIT;
+        ending.number = (exit_code_plus_one - 1) & 0xFF;
+    }
+    recording_close_stream(collector->intake.writer, collector->pid, &ending);
+    size_t unfinished = intake_count_unfinished(&collector->intake);
+    free_collector(collector);
+    return unfinished;
+}

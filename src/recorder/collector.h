@@ -1,0 +1,25 @@
+/* A thread that drains one process's segment into its stream. The functions here are for the main thread. */
+#ifndef RECORDER_COLLECTOR_H
+#define RECORDER_COLLECTOR_H
+
+#include "recorder/recording.h"
+#include "transport/segment.h"
+
+/* How much a trace can lag behind its program, and so how much is lost if the recorder itself is killed. */
+#define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
+
+struct collector;
+
+/* Maps the segment in `file`, which stays the caller's to close. `stop` is NULL unless recording has already
+ * stopped. Returns NULL, with errno, on failure. */
+struct collector *collector_start(struct recording *recording, const struct process_start *process, int file,
+                                  uint32_t chunk_count, const struct clock_pair *stop);
+
+/* Leaves out whatever begins after `moment`. What began earlier may still end. */
+void collector_stop_at(struct collector *collector, struct clock_pair moment);
+
+/* Takes the rest, ends the stream and frees the collector. An unknown cause becomes the exit code that the process
+ * left in its segment, if it left one. Returns the number of calls and commands that never ended. */
+size_t collector_finish(struct collector *collector, enum ending_cause cause, int number);
+
+#endif

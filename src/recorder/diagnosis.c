@@ -1,0 +1,126 @@
+/* What works on this machine, and so why a trace is empty. */
+#include "recorder/diagnosis.h"
+
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "recorder/program.h"
+#include "support/messages.h"
+
+static const char *after_key(const char *line, const char *key)
+{
+    size_t length = strlen(key);
+    return strncmp(line, key, length) == 0 ? line + length : NULL;
+}
+
+void opencl_findings_read(struct opencl_findings *findings, FILE *file)
+{
+    *findings = (struct opencl_findings){0};
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, file) > 0) {
+        *strchrnul(line, '\n') = '\0';
+        if (!findings->loader && after_key(line, "loader "))
+            findings->loader = must_have(strdup(after_key(line, "loader ")));
+        if (after_key(line, "platform ") || after_key(line, "device ") || after_key(line, "broken-device "))
+            must(array_push(&findings->lines, must_have(strdup(line))));
+        findings->platform_count += after_key(line, "platform ") != NULL;
+        findings->layer_was_loaded |= strcmp(line, "layer-loaded") == 0;
+        findings->has_finished |= strcmp(line, "finished") == 0 || strcmp(line, "no-loader") == 0;
+    }
+    free(line);
+}
+
+void opencl_findings_free(struct opencl_findings *findings)
+{
+    ARRAY_EACH (line, &findings->lines)
+        free(*line);
+    array_free(&findings->lines);
+    free(findings->loader);
+}
+
+char *opencl_obstacle(const struct opencl_findings *findings)
+{
+    if (!findings->has_finished)
+        return format_string("an OpenCL driver crashed or hung when it was tried; check it with clinfo");
+    if (!findings->loader)
+        return format_string("there is no OpenCL loader (libOpenCL.so.1); on Debian, install ocl-icd-libopencl1");
+    if (!findings->platform_count)
+        return format_string("the OpenCL loader finds no platform; install your device's driver, or pocl-opencl-icd "
+                             "to run on the CPU");
+    if (!findings->layer_was_loaded)
+        return format_string("the OpenCL loader %s does not load layers; have the program use ocl-icd 2.3 or later, "
+                             "for instance through LD_PRELOAD or LD_LIBRARY_PATH",
+                             findings->loader);
+    return NULL;
+}
+
+char *find_mapped_loader(pid_t pid)
+{
+    char *maps = format_string("/proc/%d/maps", (int)pid);
+    FILE *file = fopen(maps, "re");
+    free(maps);
+    char *loader = NULL;
+    char *line = NULL;
+    size_t capacity = 0;
+    while (file && !loader && getline(&line, &capacity, file) > 0) {
+        *strchrnul(line, '\n') = '\0';
+        if (strstr(line, "/libOpenCL"))
+            loader = must_have(strdup(strchr(line, '/')));
+    }
+    free(line);
+    if (file)
+        fclose(file);
+    return loader;
+}
+
+static char *probe_for_obstacle(const char *loader)
+{
+    FILE *output = tmpfile();
+    if (!output)
+        return NULL;
+    char *probe = installed_path(OPENCL_PROBE_FILE);
+    char *arguments[] = {probe, "list", (char *)loader, NULL};
+    sigset_t no_signals;
+    sigemptyset(&no_signals);
+    struct program program = {arguments, &(struct filters){0}, NULL, fileno(output), &no_signals, NULL};
+    pid_t pid = program_start(&program);
+    free(probe);
+
+    char *obstacle = NULL;
+    if (pid > 0 && waitpid(pid, NULL, 0) == pid) {
+        struct opencl_findings findings;
+        rewind(output);
+        opencl_findings_read(&findings, output);
+        obstacle = opencl_obstacle(&findings);
+        opencl_findings_free(&findings);
+    }
+    fclose(output);
+    return obstacle;
+}
+
+static char *find_cause(const struct filters *filters, const char *loader)
+{
+    if (filters->runtimes && !list_has_name(filters->runtimes, "opencl"))
+        return format_string("the program used no runtime named in '--runtime %s' (Pitot's own adapter is 'opencl')",
+                             filters->runtimes);
+    if (!is_installed(OPENCL_LAYER_FILE))
+        return format_string(NO_OPENCL_ADAPTER);
+    char *obstacle = probe_for_obstacle(loader);
+    if (obstacle)
+        return obstacle;
+    if (filters->omits_calls)
+        return format_string("the program launched, copied and allocated nothing, and --no-calls left its calls out");
+    return format_string("the program made no OpenCL call, or reached its driver by another way than the system's "
+                         "loader, or cleared its environment");
+}
+
+char *explain_empty_trace(const struct filters *filters, const char *loader)
+{
+    char *cause = find_cause(filters, loader);
+    char *explanation = format_string("nothing was recorded: %s", cause);
+    free(cause);
+    return explanation;
+}

@@ -1,0 +1,30 @@
+/* How Pitot gets into a program: the environment, and the installed files that it names. */
+#ifndef RECORDER_INJECTION_H
+#define RECORDER_INJECTION_H
+
+#include "transport/segment.h"
+
+#define AGENT_FILE "libpitot-agent.so"
+#define OPENCL_LAYER_FILE "libpitot-opencl.so"
+#define OPENCL_PROBE_FILE "pitot-probe-opencl"
+
+/* What to record. A NULL filter lets everything through. */
+struct filters {
+    const char *runtimes;
+    const char *kernel;
+    const char *exclude_kernel;
+    bool omits_calls;
+};
+
+/* The path, for free(), of one of Pitot's private files. It is found from this executable, so the prefix may move. */
+char *installed_path(const char *name);
+bool is_installed(const char *name);
+
+/* Says what is wrong if this installation cannot record. */
+bool injection_check(void);
+
+/* Changes the environment, so it is for a child that is about to exec. With no `recorder` only the adapters
+ * are put in. */
+void injection_apply(const struct filters *filters, const struct recorder_address *recorder);
+
+#endif

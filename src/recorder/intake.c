@@ -1,0 +1,257 @@
+/* From a segment's bytes to a stream's records. */
+#include "recorder/intake.h"
+
+#include <string.h>
+
+#include <pitot/types.h>
+
+#include "base/array.h"
+#include "support/messages.h"
+#include "transport/segment.h"
+#include "transport/wire.h"
+
+enum {
+    DEFINITION_KINDS =
+        KIND_BIT(RECORD_STRING) | KIND_BIT(RECORD_RUNTIME) | KIND_BIT(RECORD_OPERATION) | KIND_BIT(RECORD_DEVICE),
+    AGENT_KINDS = DEFINITION_KINDS | SPAN_KINDS | KIND_BIT(RECORD_THREAD) | KIND_BIT(RECORD_WARNING),
+    CALL_WORDS = sizeof(struct wire_call) / WIRE_WORD_BYTES,
+};
+
+/* In place of an open span: its end came first, in another thread's chunk. */
+static struct record ended_early;
+
+/* An open span is a clone, in which STATUS_REPLACES says that it has been stored. */
+static struct span_record *span_of(const struct record *clone)
+{
+    return (struct span_record *)clone->fields;
+}
+
+/* Points the record at the values and texts from `values` to `end`. False if they do not fit or do not end. */
+static ALWAYS_INLINE bool view_tail(struct record *record, const uint64_t *values, uint32_t count, const uint64_t *end)
+{
+    if (count > RECORD_MAX_VALUES || values + count > end)
+        return false;
+    record->values = values;
+    record->value_count = count;
+    record->text = (const char *)(values + count);
+    size_t bytes = (size_t)((const char *)end - record->text);
+    if (bytes && record->text[bytes - 1] != '\0')
+        return false;
+    while (bytes >= 2 && record->text[bytes - 2] == '\0')
+        bytes--;
+    record->text_bytes = (uint32_t)bytes;
+    return true;
+}
+
+static void begin_span(struct intake *intake, const struct record *record)
+{
+    const struct span_record *span = record->fields;
+    struct record *known = map_get(&intake->open_spans, span->id);
+    if (known == &ended_early)
+        map_remove(&intake->open_spans, span->id);
+    if (known || span->start_ticks > intake->stop_ticks)
+        return;
+    must(map_put(&intake->open_spans, span->id, must_have(record_clone(record))));
+    intake->unstored_count++;
+}
+
+/* Takes an open span off the books. NULL if there is none of this kind. */
+static struct record *take_open_span(struct intake *intake, uint64_t id, enum record_kind kind)
+{
+    struct record *open = map_get(&intake->open_spans, id);
+    if (!open || open->kind != kind)
+        return NULL;
+    map_remove(&intake->open_spans, id);
+    intake->unstored_count -= !(span_of(open)->status & STATUS_REPLACES);
+    return open;
+}
+
+static void end_span(struct intake *intake, const struct record *record)
+{
+    struct span_record *span = span_of(record);
+    struct record *open = take_open_span(intake, span->id, record->kind);
+    if (open) {
+        span->status |= span_of(open)->status & STATUS_REPLACES;
+        free(open);
+    } else if (span->start_ticks <= intake->stop_ticks && !map_get(&intake->open_spans, span->id)) {
+        must(map_put(&intake->open_spans, span->id, &ended_early));
+    } else {
+        return;
+    }
+    if (span->status != PITOT_STATE_CANCELLED) /* one that was never stored needs no cancelling */
+        stream_append(intake->writer, record);
+}
+
+static void mark_launching_call(struct intake *intake, const struct command_record *command)
+{
+    struct record *call = map_get(&intake->open_spans, command->call_id);
+    if (call && call->kind == RECORD_CALL)
+        span_of(call)->status |= STATUS_LAUNCHED;
+}
+
+static void take_span(struct intake *intake, const struct record *record)
+{
+    struct span_record *span = span_of(record);
+    span->status &= STATUS_STATE_MASK;
+    if (span->status != PITOT_STATE_OPEN) {
+        end_span(intake, record);
+        return;
+    }
+    begin_span(intake, record);
+    if (KIND_BIT(record->kind) & COMMAND_KINDS)
+        mark_launching_call(intake, record->fields);
+}
+
+/* Every thread sends the definitions that it uses. Ids are unique among all four kinds. */
+static bool is_new_definition(struct intake *intake, const struct record *record)
+{
+    const struct string_record *definition = record->fields;
+    uint64_t key = definition->id | (record->kind == RECORD_STRING ? definition->offset << 32 : 0);
+    if (map_get(&intake->stored_definitions, key))
+        return false;
+    must(map_put(&intake->stored_definitions, key, intake));
+    return true;
+}
+
+static bool take_whole_record(struct intake *intake, struct wire_header header, const uint64_t *words)
+{
+    if (header.kind >= RECORD_KIND_COUNT || header.kind == RECORD_CALL || !(KIND_BIT(header.kind) & AGENT_KINDS))
+        return false;
+    struct record record = {.kind = header.kind, .fields = words + 1};
+    if (!view_tail(&record, words + 1 + kind_layouts[record.kind].field_count, header.value_count, words + header.words))
+        return false;
+    if (kind_is_span(record.kind))
+        take_span(intake, &record);
+    else if (!(KIND_BIT(record.kind) & DEFINITION_KINDS) || is_new_definition(intake, &record))
+        stream_append(intake->writer, &record);
+    return true;
+}
+
+static ALWAYS_INLINE bool is_valid_exit(struct wire_header header)
+{
+    return header.kind == WIRE_CALL_EXIT && header.value_count <= 1 && header.words == CALL_WORDS + header.value_count;
+}
+
+static ALWAYS_INLINE void finish_call(struct intake *intake, struct record record, const struct wire_call *exit)
+{
+    struct call_record *call = (struct call_record *)record.fields;
+    call->span.status |= PITOT_STATE_DONE;
+    call->span.end_ticks = exit->ticks;
+    call->result = (uint64_t)(int64_t)(int32_t)exit->header.extra;
+    uint64_t values[RECORD_MAX_VALUES];
+    if (exit->header.value_count && record.value_count < RECORD_MAX_VALUES) {
+        record.values = memcpy(values, record.values, record.value_count * sizeof *values);
+        values[record.value_count++] = exit->values[0];
+    }
+    stream_append(intake->writer, &record);
+}
+
+static bool take_exit(struct intake *intake, const struct wire_call *exit)
+{
+    if (!is_valid_exit(exit->header))
+        return false;
+    struct record *open = take_open_span(intake, exit->id, RECORD_CALL);
+    if (open)
+        finish_call(intake, *open, exit);
+    free(open);
+    return true;
+}
+
+/* Returns the place after what it took, or NULL. Most calls are followed at once by their exit, and skip the books. */
+static ALWAYS_INLINE const uint64_t *take_enter(struct intake *intake, uint32_t thread_id, const uint64_t *words,
+                                                const uint64_t *end)
+{
+    const struct wire_call *enter = (const struct wire_call *)words;
+    const uint64_t *next = words + enter->header.words;
+    struct record record = {.kind = RECORD_CALL};
+    if (!view_tail(&record, enter->values, enter->header.value_count, next))
+        return NULL;
+    struct call_record call = {
+        .span = {.id = enter->id, .tid = thread_id, .start_ticks = enter->ticks},
+        .operation = enter->header.extra,
+    };
+    record.fields = &call;
+
+    const struct wire_call *exit = (const struct wire_call *)next;
+    if (next + CALL_WORDS <= end && is_valid_exit(exit->header) && next + exit->header.words <= end &&
+        exit->id == enter->id && enter->ticks <= intake->stop_ticks) {
+        finish_call(intake, record, exit);
+        return next + exit->header.words;
+    }
+    begin_span(intake, &record);
+    return next;
+}
+
+static ALWAYS_INLINE const uint64_t *take_record(struct intake *intake, uint32_t thread_id, const uint64_t *words,
+                                                 const uint64_t *end)
+{
+    struct wire_header header;
+    memcpy(&header, words, sizeof header);
+    if (header.words == 0 || header.words > end - words)
+        return NULL;
+    if (LIKELY(header.kind == WIRE_CALL_ENTER))
+        return take_enter(intake, thread_id, words, end);
+    bool is_valid = header.kind == WIRE_CALL_EXIT ? take_exit(intake, (const struct wire_call *)words)
+                                                  : take_whole_record(intake, header, words);
+    return is_valid ? words + header.words : NULL;
+}
+
+void intake_take(uint32_t thread_id, const void *bytes, size_t size, void *user)
+{
+    struct intake *intake = user;
+    /* Copied first, so the program cannot change a record after it was checked. The spare words keep a pointer that is
+     * computed from a false count inside the array. */
+    uint64_t words[SEGMENT_CHUNK_BYTES / WIRE_WORD_BYTES + RECORD_MAX_FIELDS + RECORD_MAX_VALUES + 1];
+    memcpy(words, bytes, size);
+    const uint64_t *end = words + size / WIRE_WORD_BYTES;
+    const uint64_t *next = words;
+    while (next && next < end)
+        next = take_record(intake, thread_id, next, end);
+    intake->damaged_pieces += !next || size % WIRE_WORD_BYTES;
+    intake->pieces++;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return COMPARE(span_of(*(struct record *const *)left)->id, span_of(*(struct record *const *)right)->id);
+}
+
+void intake_store_open_spans(struct intake *intake)
+{
+    if (!intake->unstored_count)
+        return;
+    ARRAY(struct record *) unstored = {0};
+    MAP_EACH (entry, &intake->open_spans) {
+        if (entry->value != &ended_early && !(span_of(entry->value)->status & STATUS_REPLACES))
+            must(array_push(&unstored, entry->value));
+    }
+    array_sort(&unstored, compare_ids); /* neighbours are alike, and so take less room */
+    ARRAY_EACH (record, &unstored) {
+        stream_append(intake->writer, *record);
+        span_of(*record)->status |= STATUS_REPLACES;
+    }
+    array_free(&unstored);
+    intake->unstored_count = 0;
+}
+
+size_t intake_count_unfinished(const struct intake *intake)
+{
+    size_t count = 0;
+    MAP_EACH (entry, &intake->open_spans) {
+        const struct record *record = entry->value;
+        count += (KIND_BIT(record->kind) & (COMMAND_KINDS | KIND_BIT(RECORD_CALL))) != 0;
+    }
+    return count;
+}
+
+static void free_open_span(void *record)
+{
+    if (record != &ended_early)
+        free(record);
+}
+
+void intake_free(struct intake *intake)
+{
+    map_free(&intake->open_spans, free_open_span);
+    map_free(&intake->stored_definitions, NULL);
+}

@@ -1,0 +1,78 @@
+/* Starting a program under trace, and learning how a process ended. */
+#include "recorder/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support/messages.h"
+
+/* The first version of the kernel's struct pidfd_info, which older headers lack. */
+struct process_info {
+    uint64_t mask;
+    uint64_t cgroup;
+    uint32_t ids[11];
+    int32_t wait_status;
+};
+
+#define GET_PROCESS_INFO _IOWR(0xFF, 11, struct process_info)
+#define PROCESS_INFO_EXIT UINT64_C(8)
+
+static _Noreturn void become_program(const struct program *program, int error_pipe)
+{
+    injection_apply(program->filters, program->recorder);
+    if (program->output >= 0) {
+        dup2(program->output, STDOUT_FILENO);
+        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+    }
+    sigaction(SIGCHLD, program->child_action, NULL);
+    sigprocmask(SIG_SETMASK, program->signal_mask, NULL);
+    execvp(program->arguments[0], program->arguments);
+    int error = errno;
+    (void)!write(error_pipe, &error, sizeof error);
+    _exit(STATUS_NOT_FOUND);
+}
+
+pid_t program_start(const struct program *program)
+{
+    int error_pipe[2];
+    pid_t pid = pipe2(error_pipe, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid < 0) {
+        complain("cannot start a process: %s", strerror(errno));
+        return -STATUS_RECORDER_FAILED;
+    }
+    if (pid == 0)
+        become_program(program, error_pipe[1]);
+
+    close(error_pipe[1]);
+    int error = 0;
+    ssize_t length = TEMP_FAILURE_RETRY(read(error_pipe[0], &error, sizeof error));
+    close(error_pipe[0]);
+    if (length <= 0)
+        return pid;
+    waitpid(pid, NULL, 0);
+    const char *name = program->arguments[0];
+    if (error == ENOENT && !strchr(name, '/') && access(name, X_OK) == 0)
+        complain("cannot run '%s': it is not in PATH (did you mean './%s'?)", name, name);
+    else
+        complain("cannot run '%s': %s", name, strerror(error));
+    return error == ENOENT ? -STATUS_NOT_FOUND : -STATUS_CANNOT_EXECUTE;
+}
+
+struct process_end process_end_from_status(int wait_status)
+{
+    if (WIFSIGNALED(wait_status))
+        return (struct process_end){ENDING_SIGNAL, WTERMSIG(wait_status)};
+    return (struct process_end){ENDING_EXIT, WEXITSTATUS(wait_status)};
+}
+
+struct process_end process_end_from_pidfd(int pidfd)
+{
+    struct process_info info = {.mask = PROCESS_INFO_EXIT};
+    if (pidfd >= 0 && ioctl(pidfd, GET_PROCESS_INFO, &info) == 0 && (info.mask & PROCESS_INFO_EXIT))
+        return process_end_from_status(info.wait_status);
+    return (struct process_end){ENDING_UNKNOWN, 0};
+}

@@ -1,0 +1,40 @@
+/* Starting a program under trace, and learning how a process ended. */
+#ifndef RECORDER_PROGRAM_H
+#define RECORDER_PROGRAM_H
+
+#include <signal.h>
+
+#include "model/records.h"
+#include "recorder/injection.h"
+
+enum {
+    STATUS_RECORDER_FAILED = 125,
+    STATUS_CANNOT_EXECUTE = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNAL_BASE = 128,
+};
+
+struct program {
+    char *const *arguments;
+    const struct filters *filters;
+    const struct recorder_address *recorder; /* NULL to load the adapters only */
+    int output;                              /* a file for its stdout, and then stderr is discarded; or -1 */
+    /* What the recorder was given, for the program to have in its turn. NULL leaves them as they are. */
+    const sigset_t *signal_mask;
+    const struct sigaction *child_action;
+};
+
+/* Returns the pid once the exec has succeeded. Else it says why, and returns the exit status for that, negated. */
+pid_t program_start(const struct program *program);
+
+struct process_end {
+    enum ending_cause cause;
+    int number;
+};
+
+struct process_end process_end_from_status(int wait_status);
+
+/* How a process that someone else has reaped ended. Only Linux 6.15 and later can tell. `pidfd` may be -1. */
+struct process_end process_end_from_pidfd(int pidfd);
+
+#endif

@@ -1,0 +1,231 @@
+/* One recording. */
+#include "recorder/recorder.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "recorder/diagnosis.h"
+#include "recorder/processes.h"
+#include "support/messages.h"
+
+/* How long descendants are waited for once the program itself has ended. */
+#define GRACE_NS (2 * NS_PER_SECOND)
+
+struct recorder {
+    const struct record_options *options;
+    struct recording recording;
+    struct listener listener;
+    struct processes processes;
+    struct stream_writer *launch_stream; /* NULL if it could not be made */
+    int signals;
+    sigset_t original_mask;
+    struct sigaction original_child_action;
+
+    pid_t program;
+    bool program_has_ended;
+    struct ending_record program_ending;
+    bool has_children;
+    uint64_t leave_at_ns;
+    size_t arrivals;
+    char *mapped_loader;
+};
+
+static bool catch_signals(struct recorder *recorder)
+{
+    static const int caught[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigset_t mask;
+    sigemptyset(&mask);
+    for (size_t i = 0; i < COUNT_OF(caught); i++)
+        sigaddset(&mask, caught[i]);
+    sigprocmask(SIG_BLOCK, &mask, &recorder->original_mask);
+    /* If it is ignored, children leave no status. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &recorder->original_child_action);
+    recorder->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
+    return recorder->signals >= 0 || fail("cannot watch for signals: %s", strerror(errno));
+}
+
+/* What the program must not inherit. */
+static void harden_after_launch(void)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+/* A warning goes into the trace, from where every command shows it. Takes over the message. */
+static void store_warning(struct recorder *recorder, char *message)
+{
+    if (recorder->launch_stream) {
+        struct warning_record fields = {clock_ticks(recorder->recording.clock_source)};
+        stream_append_texts(recorder->launch_stream, RECORD_WARNING, &fields, (const char *[]){message}, 1);
+        stream_flush(recorder->launch_stream);
+    } else {
+        warn("%s", message);
+    }
+    free(message);
+}
+
+static void admit_arrivals(struct recorder *recorder)
+{
+    struct arrival arrival;
+    while (listener_accept(&recorder->listener, &arrival)) {
+        recorder->arrivals++;
+        bool is_program = arrival.pid == recorder->program && !recorder->program_has_ended;
+        int error = processes_admit(&recorder->processes, &recorder->recording, &arrival,
+                                    is_program ? ROLE_PROGRAM : ROLE_DESCENDANT);
+        if (error)
+            store_warning(recorder, format_string("process %d was not traced, for want of a buffer or a stream: %s",
+                                                  (int)arrival.pid, strerror(error)));
+    }
+}
+
+static void reap_children(struct recorder *recorder)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        struct process_end end = process_end_from_status(status);
+        uint64_t ticks = clock_ticks(recorder->recording.clock_source);
+        admit_arrivals(recorder); /* its offer may still be waiting */
+        processes_end(&recorder->processes, pid, end);
+        if (pid == recorder->program && !recorder->program_has_ended) {
+            recorder->program_has_ended = true;
+            recorder->program_ending = (struct ending_record){end.cause, (uint64_t)end.number, ticks, 0};
+            recorder->leave_at_ns = clock_ns() + GRACE_NS;
+        }
+    }
+    recorder->has_children = pid == 0;
+}
+
+/* A signal that was sent to us is passed on. One from the terminal has reached the program already, except that a
+ * hang-up goes to the session's leader alone. */
+static void relay_signals(struct recorder *recorder)
+{
+    struct signalfd_siginfo signal;
+    while (read(recorder->signals, &signal, sizeof signal) == sizeof signal) {
+        bool is_from_process = signal.ssi_code <= 0 && (pid_t)signal.ssi_pid != recorder->program;
+        if (signal.ssi_signo == SIGCHLD)
+            continue;
+        if (recorder->program_has_ended)
+            recorder->leave_at_ns = 0;
+        else if (is_from_process || (signal.ssi_signo == SIGHUP && getsid(0) == getpid()))
+            kill(recorder->program, (int)signal.ssi_signo);
+    }
+}
+
+static void sleep_until_needed(const struct recorder *recorder, uint64_t elapsed_ns)
+{
+    /* Early on we wake often, to see the loader of a program that is soon gone. */
+    uint64_t wait_ns = recorder->arrivals ? FLUSH_INTERVAL_NS : MIN(elapsed_ns, (uint64_t)FLUSH_INTERVAL_NS);
+    uint64_t duration_ns = (uint64_t)recorder->options->duration_ns;
+    if (duration_ns > elapsed_ns)
+        wait_ns = MIN(wait_ns, duration_ns - elapsed_ns);
+    struct pollfd sources[] = {{recorder->signals, POLLIN, 0}, {recorder->listener.socket, POLLIN, 0}};
+    (void)ppoll(sources, COUNT_OF(sources), &(struct timespec){.tv_nsec = (long)wait_ns}, NULL);
+}
+
+static void watch(struct recorder *recorder)
+{
+    for (;;) {
+        uint64_t elapsed_ns = clock_ns() - recorder->recording.origin.ns;
+        uint64_t duration_ns = (uint64_t)recorder->options->duration_ns;
+        if (duration_ns && elapsed_ns >= duration_ns && !recorder->processes.is_stopped)
+            processes_stop(&recorder->processes, &recorder->recording);
+        relay_signals(recorder);
+        admit_arrivals(recorder);
+        reap_children(recorder);
+        processes_end_vanished(&recorder->processes);
+        if (recorder->program_has_ended && (!recorder->has_children || clock_ns() >= recorder->leave_at_ns))
+            return;
+        if (!recorder->arrivals && !recorder->mapped_loader && !recorder->program_has_ended)
+            recorder->mapped_loader = find_mapped_loader(recorder->program);
+        sleep_until_needed(recorder, elapsed_ns);
+    }
+}
+
+static void begin_launch_stream(struct recorder *recorder)
+{
+    struct recording *recording = &recorder->recording;
+    struct process_start start = {recorder->program, ROLE_LAUNCH, recording->clock_source, recording->origin.ticks,
+                                  (const char *const *)recorder->options->arguments};
+    recorder->launch_stream = recording_add_stream(recording, &start);
+    if (!recorder->launch_stream)
+        warn("cannot write the trace: %s; the program runs on", strerror(errno));
+}
+
+static void finish(struct recorder *recorder)
+{
+    admit_arrivals(recorder);
+    shutdown(recorder->listener.socket, SHUT_RDWR);
+    processes_end_all(&recorder->processes);
+    if (recorder->has_children)
+        store_warning(recorder, format_string("some of the program's descendants were still running after it had "
+                                              "ended; what they did later is not recorded"));
+    if (!recorder->arrivals)
+        store_warning(recorder, explain_empty_trace(&recorder->options->filters, recorder->mapped_loader));
+    if (!recorder->launch_stream)
+        return;
+    if (recorder->processes.is_stopped)
+        recorder->program_ending.stop_ticks = recorder->processes.stop.ticks;
+    stream_append_clock(recorder->launch_stream, recorder->recording.clock_source);
+    recording_close_stream(recorder->launch_stream, recorder->program, &recorder->program_ending);
+}
+
+static struct record_result launch_and_watch(struct recorder *recorder, struct destination *destination)
+{
+    const struct record_options *options = recorder->options;
+    /* Orphans become our children, so we know when the last descendant is gone. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    recording_begin(&recorder->recording, destination->directory, options->filters.omits_calls);
+    recorder->program = program_start(&(struct program){
+        .arguments = options->arguments,
+        .filters = &options->filters,
+        .recorder = &recorder->listener.address,
+        .output = options->output,
+        .signal_mask = &recorder->original_mask,
+        .child_action = &recorder->original_child_action,
+    });
+    if (recorder->program < 0)
+        return (struct record_result){.status = -recorder->program};
+
+    harden_after_launch();
+    destination_clear(destination);
+    begin_launch_stream(recorder);
+    watch(recorder);
+    finish(recorder);
+    const struct ending_record *ending = &recorder->program_ending;
+    return (struct record_result){
+        .status = (int)ending->number + (ending->cause == ENDING_SIGNAL ? STATUS_SIGNAL_BASE : 0),
+        .has_trace = recorder->launch_stream != NULL,
+        .unfinished = recorder->processes.unfinished,
+    };
+}
+
+struct record_result recorder_run(const struct record_options *options, struct destination *destination)
+{
+    struct recorder recorder = {.options = options, .listener.socket = -1, .signals = -1};
+    struct record_result result = {.status = STATUS_RECORDER_FAILED};
+    if (catch_signals(&recorder) && injection_check() && listener_open(&recorder.listener))
+        result = launch_and_watch(&recorder, destination);
+
+    if (recorder.signals >= 0) {
+        recorder.program_has_ended = true;
+        relay_signals(&recorder); /* what is pending was meant for the program, and must not end us */
+        close(recorder.signals);
+    }
+    sigprocmask(SIG_SETMASK, &recorder.original_mask, NULL);
+    if (recorder.listener.socket >= 0)
+        close(recorder.listener.socket);
+    free(recorder.mapped_loader);
+    return result;
+}

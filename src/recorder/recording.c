@@ -1,0 +1,97 @@
+/* What all streams of one recording share. */
+#include "recorder/recording.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "support/messages.h"
+#include "support/units.h"
+
+static const char plain_letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+
+void recording_begin(struct recording *recording, int directory, bool omits_calls)
+{
+    *recording = (struct recording){.directory = directory, .omits_calls = omits_calls};
+    gethostname(recording->host, sizeof recording->host - 1);
+    recording->clock_source = clock_choose_source();
+    recording->origin = clock_read_pair(recording->clock_source);
+    recording->origin_wall_ns = clock_wall_ns();
+}
+
+uint64_t ticks_in(enum clock_source source, struct clock_pair moment)
+{
+    return source == CLOCK_SOURCE_SYSTEM ? moment.ns : moment.ticks;
+}
+
+static void put_quoted(FILE *file, const char *argument)
+{
+    fputc('\'', file);
+    for (; *argument; argument++) {
+        if (*argument == '\'')
+            fputs("'\\''", file);
+        else
+            fputc(*argument, file);
+    }
+    fputc('\'', file);
+}
+
+/* As a shell would take it. */
+static char *join_arguments(const char *const *arguments)
+{
+    char *line;
+    size_t length;
+    FILE *file = must_have(open_memstream(&line, &length));
+    for (size_t i = 0; arguments[i]; i++) {
+        if (i > 0)
+            fputc(' ', file);
+        if (*arguments[i] && !arguments[i][strspn(arguments[i], plain_letters)])
+            fputs(arguments[i], file);
+        else
+            put_quoted(file, arguments[i]);
+    }
+    must(fclose(file) == 0);
+    return line;
+}
+
+void stream_append_clock(struct stream_writer *writer, enum clock_source source)
+{
+    struct clock_pair now = clock_read_pair(source);
+    stream_append_texts(writer, RECORD_CLOCK, &(struct clock_record){now.ticks, now.ns}, NULL, 0);
+}
+
+struct stream_writer *recording_add_stream(struct recording *recording, const struct process_start *process)
+{
+    struct stream_writer *writer = stream_create(recording->directory, &recording->next_stream);
+    if (!writer)
+        return NULL;
+    struct process_record fields = {
+        .pid = (uint64_t)process->pid,
+        .role = process->role,
+        .start_ticks = process->ticks,
+        .origin_ns = recording->origin.ns,
+        .origin_wall_ns = recording->origin_wall_ns,
+        .omitted_kinds = recording->omits_calls ? OMITTED_CALLS : 0,
+    };
+    char *command = join_arguments(process->arguments);
+    stream_append_texts(writer, RECORD_PROCESS, &fields, (const char *[]){recording->host, command}, 2);
+    free(command);
+
+    /* With the origin as its first pair, even a stream that is cut early has a rate for its clock. */
+    if (process->clock_source == CLOCK_SOURCE_SYSTEM || process->clock_source == recording->clock_source) {
+        struct clock_record origin = {ticks_in(process->clock_source, recording->origin), recording->origin.ns};
+        stream_append_texts(writer, RECORD_CLOCK, &origin, NULL, 0);
+    }
+    stream_append_clock(writer, process->clock_source);
+    stream_flush(writer);
+    return writer;
+}
+
+void recording_close_stream(struct stream_writer *writer, pid_t pid, const struct ending_record *ending)
+{
+    struct stream_outcome outcome = stream_close(writer, ending);
+    if (outcome.error)
+        warn("the trace of process %d is incomplete: %s (%s record%s not written)", (int)pid,
+             strerrordesc_np(outcome.error), format_count(outcome.unwritten_spans).text,
+             plural(outcome.unwritten_spans));
+}

@@ -1,0 +1,43 @@
+/* What all streams of one recording share, and how each of them begins. */
+#ifndef RECORDER_RECORDING_H
+#define RECORDER_RECORDING_H
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "base/clock.h"
+#include "tracefile/writer.h"
+
+/* For the main thread only. */
+struct recording {
+    int directory;
+    unsigned next_stream;
+    char host[HOST_NAME_MAX + 1];
+    struct clock_pair origin; /* with the ticks of `clock_source` */
+    enum clock_source clock_source;
+    uint64_t origin_wall_ns;
+    bool omits_calls;
+};
+
+struct process_start {
+    pid_t pid;
+    enum process_role role;
+    enum clock_source clock_source;
+    uint64_t ticks;
+    const char *const *arguments; /* ends in NULL */
+};
+
+void recording_begin(struct recording *recording, int directory, bool omits_calls);
+
+/* A moment of the recorder's own clock, as the ticks of `source`. */
+uint64_t ticks_in(enum clock_source source, struct clock_pair moment);
+
+/* Makes the stream of one process image. NULL, with errno, on failure. */
+struct stream_writer *recording_add_stream(struct recording *recording, const struct process_start *process);
+
+void stream_append_clock(struct stream_writer *writer, enum clock_source source);
+
+/* Closes the stream, and warns if it could not all be written. */
+void recording_close_stream(struct stream_writer *writer, pid_t pid, const struct ending_record *ending);
+
+#endif

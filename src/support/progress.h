@@ -1,0 +1,15 @@
+/* A line of progress on stderr, shown only on a terminal and only once the work has turned out to be long. */
+#ifndef SUPPORT_PROGRESS_H
+#define SUPPORT_PROGRESS_H
+
+#include <stdint.h>
+
+/* These three are for the main thread. */
+void progress_begin(const char *activity, uint64_t total);
+void progress_advance(uint64_t amount);
+void progress_end(void);
+
+/* Wipes the line, before something else is printed. Safe from any thread. */
+void progress_clear(void);
+
+#endif

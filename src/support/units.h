@@ -1,0 +1,29 @@
+/* Numbers as people read and write them. */
+#ifndef SUPPORT_UNITS_H
+#define SUPPORT_UNITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Returned by value, so that several can stand in one printf: `format_bytes(n).text`. */
+struct short_text {
+    char text[40];
+};
+
+struct short_text format_duration(double ns);
+struct short_text format_bytes(double bytes);
+struct short_text format_bandwidth(double bytes_per_second);
+struct short_text format_count(uint64_t count);
+struct short_text format_share(double fraction);
+
+/* With as many digits as it takes to read back the same. */
+struct short_text format_real(double value);
+
+/* "" or "s". */
+const char *plural(uint64_t count);
+
+/* Reads a time such as "1.5s" or "200 ms". A number with no unit is in units of `bare_ns`, and must be whole if that
+ * is 1. False if it is no time. */
+bool parse_time(const char *text, int64_t bare_ns, int64_t *ns);
+
+#endif

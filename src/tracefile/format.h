@@ -1,0 +1,70 @@
+/* The bytes of a stream file. docs/trace-format.md describes them. */
+#ifndef TRACEFILE_FORMAT_H
+#define TRACEFILE_FORMAT_H
+
+#include <assert.h>
+
+#include "base/map.h"
+#include "model/records.h"
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are written as they lie in memory");
+
+#define STREAM_SUFFIX ".stream"
+#define STREAM_MAGIC "PITOTRAC"
+#define BLOCK_MAGIC "PBLK"
+
+enum {
+    FORMAT_VERSION = 1,
+    MAX_STORED_KINDS = 64,
+    MAX_BLOCK_BYTES = 1 << 20, /* raw or stored */
+    VALUE_HISTORIES = 64,
+    /* A mask, and a varint for each field, each value, and the two counts. */
+    MAX_CODED_BYTES = 16 + 10 * (RECORD_MAX_FIELDS + RECORD_MAX_VALUES + 2),
+};
+
+struct stream_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t reserved;
+};
+
+/* One zstd frame with a checksum follows, which holds `record_count` records of one kind. */
+struct block_header {
+    char magic[4];
+    uint32_t kind;
+    uint32_t record_count;
+    uint32_t raw_bytes;
+    uint32_t stored_bytes;
+    uint32_t check; /* of the members above */
+};
+
+static inline uint32_t block_header_check(const struct block_header *header)
+{
+    return (uint32_t)hash_bytes(header, offsetof(struct block_header, check));
+}
+
+/* What the next record of a block is guessed from. It starts at zero in each block. */
+struct history {
+    uint64_t fields[RECORD_MAX_FIELDS];
+    struct value_history {
+        uint64_t count;
+        uint64_t values[RECORD_MAX_VALUES];
+    } by_key[VALUE_HISTORIES];
+};
+
+static inline uint64_t history_guess(const struct history *history, const struct field_layout *field)
+{
+    return history->fields[field->base] + field->step;
+}
+
+static inline struct value_history *history_values(struct history *history, const struct kind_layout *layout)
+{
+    return &history->by_key[history->fields[layout->key_field] % VALUE_HISTORIES];
+}
+
+static inline uint32_t mask_bytes(uint64_t bits)
+{
+    return (uint32_t)((bits + 7) / 8);
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* Writing one stream of a trace. A writer belongs to one thread at a time. */
+#ifndef TRACEFILE_WRITER_H
+#define TRACEFILE_WRITER_H
+
+#include "model/records.h"
+
+struct stream_writer;
+
+/* Makes the first free stream file from `*number` on in the open `directory`, and moves `*number` past it. The file
+ * stays locked until it is closed, which tells readers that it is still being written. NULL, with errno, on failure. */
+struct stream_writer *stream_create(int directory, unsigned *number);
+
+/* A failed write is not an error for the caller: what could not be stored is counted, and reported at the close. */
+void stream_append(struct stream_writer *writer, const struct record *record);
+
+/* Appends a record with no values, and with `text_count` texts, which are cut if they are too long. */
+void stream_append_texts(struct stream_writer *writer, enum record_kind kind, const void *fields,
+                         const char *const *texts, size_t text_count);
+
+void stream_flush(struct stream_writer *writer);
+
+struct stream_outcome {
+    int error; /* the errno of the first failed write, or 0 */
+    uint64_t unwritten_spans;
+};
+
+/* Writes the ending, and frees the writer. */
+struct stream_outcome stream_close(struct stream_writer *writer, const struct ending_record *ending);
+
+#endif

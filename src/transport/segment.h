@@ -1,0 +1,91 @@
+/* The memory that a traced process shares with the recorder, and how it gets there.
+ *
+ * A segment is an anonymous, sealed memory file, passed over an abstract Unix socket. So it has no name that could be
+ * left behind or opened by someone else, it does not depend on /dev/shm, and it cannot shrink under the recorder. */
+#ifndef TRANSPORT_SEGMENT_H
+#define TRANSPORT_SEGMENT_H
+
+#include <sys/socket.h>
+#include <sys/types.h>
+#include <sys/un.h>
+
+#include "transport/ring.h"
+
+/* What `pitot record` tells the agent, through the environment. */
+#define SETTING_RECORDER "PITOT_RECORDER" /* "SOCKET:TOKEN", both hexadecimal */
+#define SETTING_RUNTIMES "PITOT_RECORD_RUNTIMES"
+#define SETTING_KERNEL "PITOT_RECORD_KERNEL"
+#define SETTING_EXCLUDE_KERNEL "PITOT_RECORD_EXCLUDE_KERNEL"
+#define SETTING_NO_CALLS "PITOT_RECORD_NO_CALLS"
+
+enum {
+    /* Chunks are small and many because each live thread holds one. */
+    SEGMENT_CHUNK_BYTES = 4096,
+    SEGMENT_MAX_CHUNKS = 2048,
+    SEGMENT_MIN_CHUNKS = 8,
+    SEGMENT_TEXT_BYTES = 4096,
+    SEGMENT_PROTOCOL = 1,
+};
+
+enum loss_reason {
+    LOSS_NO_ROOM,
+    LOSS_END_NO_ROOM,
+    LOSS_SIGNAL_HANDLER,
+    LOSS_REASON_COUNT
+};
+
+/* The ring follows it. */
+struct segment_header {
+    alignas(CACHE_LINE_BYTES) _Atomic uint32_t refuses_begins; /* the time limit has passed, or nobody reads */
+    _Atomic uint32_t exit_code_plus_one;                       /* set if the process goes through exit() */
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t losses[LOSS_REASON_COUNT];
+};
+
+struct segment {
+    struct segment_header *header;
+    size_t bytes;
+    struct ring ring;
+};
+
+struct recorder_address {
+    uint64_t socket;
+    uint64_t token; /* anyone can list socket names; only the program's own user can read its environment */
+};
+
+/* The one message of a process to the recorder. With it come the segment, and a pidfd where the kernel has them. */
+struct segment_offer {
+    uint64_t token;
+    uint32_t protocol;
+    uint32_t chunk_count; /* 0, with no segment, if the process cannot be traced */
+    uint32_t clock_source;
+    int32_t error; /* why not, as an errno */
+    uint64_t start_ticks;
+    uint32_t command_bytes;
+    char command[SEGMENT_TEXT_BYTES]; /* arguments that each end in a NUL, unless the last is cut */
+};
+
+enum {
+    OFFER_SEGMENT_FILE,
+    OFFER_PIDFD,
+    OFFER_FILE_COUNT
+};
+
+/* Room for the files of an offer. */
+union offer_files {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(OFFER_FILE_COUNT * sizeof(int))];
+};
+
+socklen_t recorder_socket_address(const struct recorder_address *recorder, struct sockaddr_un *address);
+
+/* The process's side: makes a segment and hands it over, and keeps no descriptor open. Returns 0, or an errno if the
+ * recorder could not be told. The header stays NULL if there is no segment. Safe in a signal handler. */
+int segment_create(struct segment *segment, const struct recorder_address *recorder, struct segment_offer *offer,
+                   pid_t *recorder_pid);
+
+/* The recorder's side: checks the file and maps it. Returns 0 or an errno. */
+int segment_open(struct segment *segment, int file, uint32_t chunk_count);
+
+void segment_close(struct segment *segment);
+
+#endif

@@ -1,0 +1,38 @@
+/* Records as they lie in a shared segment. Both sides come from one build, so this is no lasting format. */
+#ifndef TRANSPORT_WIRE_H
+#define TRANSPORT_WIRE_H
+
+#include <stdint.h>
+
+#include "model/records.h"
+
+/* A span travels twice, whole: once open, and again at its end. Calls are so many that they have two short forms. */
+enum {
+    WIRE_CALL_ENTER = RECORD_KIND_COUNT,
+    WIRE_CALL_EXIT,
+};
+
+/* After it come the fields, the values, and the texts, padded with NULs to a whole word. */
+struct __attribute__((may_alias)) wire_header {
+    uint16_t words; /* of the whole record */
+    uint8_t kind;
+    uint8_t value_count;
+    uint32_t extra; /* the operation at an enter, and the result at an exit */
+};
+
+/* Values and texts as in a call record: the arguments at the enter, and what it returned at the exit. */
+struct __attribute__((may_alias)) wire_call {
+    struct wire_header header;
+    uint64_t id;
+    uint64_t ticks;
+    uint64_t values[];
+};
+
+enum { WIRE_WORD_BYTES = sizeof(uint64_t) };
+
+static inline size_t wire_words(size_t bytes)
+{
+    return (bytes + WIRE_WORD_BYTES - 1) / WIRE_WORD_BYTES;
+}
+
+#endif
