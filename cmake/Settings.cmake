@@ -16,12 +16,25 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wundef -Wvla
                     -Wstrict-prototypes -Wmissing-prototypes -fno-plt)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    # GCC would clear and copy a record with a string instruction, which takes longer to start than the stores take.
+    add_compile_options($<$<COMPILE_LANGUAGE:C>:-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign>)
+endif()
+# Records are read right after they are written, and a load that spans two stores waits for both to reach the cache.
+add_compile_options(-fno-tree-slp-vectorize)
 if(PITOT_WERROR)
     add_compile_options(-Werror)
 endif()
 if(PITOT_SANITIZE)
     add_compile_options(-fsanitize=${PITOT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${PITOT_SANITIZE})
+endif()
+
+# The recorder's and the reader's inner loops cross several files, and gain a third from being compiled as one.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT has_ipo)
+if(has_ipo AND NOT PITOT_SANITIZE AND NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 
 # The build tree has the layout of an installation, so `pitot` finds its private files from its own path in both.

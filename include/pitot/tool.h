@@ -46,8 +46,8 @@ typedef enum pitot_kind {
 typedef struct pitot_call_details {
     const pitot_operation_description *operation;
     const uint64_t *arguments; /* a word for each parameter */
-    uint64_t returned;         /* at the end only */
-    int32_t result;            /* at the end only */
+    uint64_t returned;         /* undefined at the begin */
+    int32_t result;            /* undefined at the begin */
 } pitot_call_details;
 
 /* Of a dispatch or a copy. */

@@ -7,21 +7,20 @@
 #include "agent/definitions.h"
 #include "base/text.h"
 
-static ALWAYS_INLINE struct wire_header enter_header(const pitot_record *call, uint32_t count)
+static struct wire_header enter_header(const pitot_record *call, uint32_t count)
 {
     return (struct wire_header){(uint16_t)(wire_words(sizeof(struct wire_call)) + count), WIRE_CALL_ENTER,
                                 (uint8_t)count, call->name_id};
 }
 
-static ALWAYS_INLINE void fill_enter(struct wire_call *wire, const pitot_record *call, uint32_t count)
+static ALWAYS_INLINE void fill_enter(struct wire_call *wire, const pitot_record *call, size_t count)
 {
-    const uint64_t *arguments = call->call.arguments;
-    wire->header = enter_header(call, count);
+    /* Word by word: a wider load would stall on the narrow stores that have just written the arguments. */
+    const volatile uint64_t *arguments = call->call.arguments;
     wire->id = call->id;
     wire->ticks = call->start_ticks;
-    /* Word by word: a wider load would stall on the narrow stores that have just written the arguments. */
-    for (uint32_t i = 0; i < count; i++)
-        wire->values[i] = ((const volatile uint64_t *)arguments)[i];
+    for (size_t i = 0; i < count; i++)
+        wire->values[i] = arguments[i];
 }
 
 static const char *string_argument(const pitot_record *call, uint32_t index)
@@ -31,17 +30,18 @@ static const char *string_argument(const pitot_record *call, uint32_t index)
 }
 
 /* The strings of a call share one record's room equally. */
-static bool write_enter_with_strings(struct outlet *outlet, const pitot_record *call)
+static bool write_enter(struct outlet *outlet, const pitot_record *call)
 {
     const pitot_operation_description *operation = call->call.operation;
     uint32_t count = operation->parameter_count;
+    uint32_t searched = operation->has_strings ? count : 0;
     size_t fixed_bytes = sizeof(struct wire_call) + count * sizeof(uint64_t);
     size_t string_count = 0;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < searched; i++)
         string_count += string_argument(call, i) != NULL;
-    size_t rooms[RECORD_MAX_VALUES] = {0};
+    size_t rooms[RECORD_MAX_VALUES];
     size_t text_bytes = 0;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < searched; i++) {
         const char *string = string_argument(call, i);
         size_t share = (MAX_RECORD_BYTES - fixed_bytes) / MAX(string_count, 1U);
         rooms[i] = string ? MAX(strnlen(string, share - 1) + 1, sizeof CUT_MARK + 1) : 0;
@@ -53,7 +53,7 @@ static bool write_enter_with_strings(struct outlet *outlet, const pitot_record *
 
     fill_enter(wire, call, count);
     char *end = (char *)&wire->values[count];
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < searched; i++) {
         if (rooms[i]) {
             wire->values[i] = 1;
             end += string_copy_or_cut(end, rooms[i], string_argument(call, i)) + 1;
@@ -63,13 +63,24 @@ static bool write_enter_with_strings(struct outlet *outlet, const pitot_record *
     return true;
 }
 
-static NOINLINE bool enter_slowly(struct outlet *outlet, const pitot_record *call)
+static struct wire_header *plain_enter_slot(struct outlet *outlet, const pitot_record *call)
 {
-    bool is_wanted = outlet_takes_begins(outlet);
-    bool is_written = is_wanted && (is_defined(outlet, call->name_id) || define_operation(outlet, call)) &&
-                      write_enter_with_strings(outlet, call);
+    return &outlet->plain_enters[call->name_id % PLAIN_ENTER_SLOTS];
+}
+
+static NOINLINE bool enter_in_full(const pitot_record *call)
+{
+    struct outlet *outlet = outlet_open();
+    if (!outlet)
+        return false;
+    const pitot_operation_description *operation = call->call.operation;
+    bool is_wanted = outlet_takes_begins();
+    bool is_written =
+        is_wanted && (is_defined(outlet, call->name_id) || define_operation(outlet, call)) && write_enter(outlet, call);
     if (is_wanted && !is_written)
         outlet_count_loss(LOSS_NO_ROOM);
+    bool is_plain = is_written && !operation->has_strings;
+    *plain_enter_slot(outlet, call) = is_plain ? enter_header(call, operation->parameter_count) : (struct wire_header){0};
     outlet_close(outlet);
     return is_written;
 }
@@ -77,41 +88,66 @@ static NOINLINE bool enter_slowly(struct outlet *outlet, const pitot_record *cal
 bool record_call_enter(const pitot_record *call, void *user)
 {
     (void)user;
-    struct outlet *outlet = outlet_open();
-    if (UNLIKELY(!outlet))
-        return false;
-    const pitot_operation_description *operation = call->call.operation;
-    uint32_t count = operation->parameter_count;
-    size_t bytes = sizeof(struct wire_call) + count * sizeof(uint64_t);
-    if (UNLIKELY(!outlet_takes_begins(outlet) || !is_defined(outlet, call->name_id) || operation->has_strings ||
-                 !ring_has_room(&outlet->writer, bytes + EXIT_RESERVE_BYTES)))
-        return enter_slowly(outlet, call);
+    struct outlet *outlet = own_outlet;
+    if (!outlet_try_open(outlet))
+        return enter_in_full(call);
+    const struct wire_header *header = plain_enter_slot(outlet, call);
+    size_t bytes = (size_t)header->words * WIRE_WORD_BYTES;
+    if (UNLIKELY(header->extra != call->name_id || !ring_has_room(&outlet->writer, bytes + EXIT_RESERVE_BYTES))) {
+        outlet_close(outlet);
+        return enter_in_full(call);
+    }
 
-    fill_enter(ring_cursor(&outlet->writer), call, count);
+    struct wire_call *wire = ring_cursor(&outlet->writer);
+    size_t count = header->value_count;
+    wire->header = *header;
+    fill_enter(wire, call, count);
     ring_commit(&outlet->writer, bytes);
     outlet_close(outlet);
     return true;
 }
 
+enum { MAX_EXIT_BYTES = sizeof(struct wire_call) + sizeof(uint64_t) };
+
+static ALWAYS_INLINE void write_exit(struct outlet *outlet, const pitot_record *call)
+{
+    struct wire_call *wire = ring_cursor(&outlet->writer);
+    uint32_t result = (uint32_t)call->call.result;
+    wire->id = call->id;
+    wire->ticks = call->end_ticks;
+    if (LIKELY(call->call.operation->returns == PITOT_TYPE_NONE)) {
+        wire->header = (struct wire_header){sizeof *wire / WIRE_WORD_BYTES, WIRE_CALL_EXIT, 0, result};
+        ring_commit(&outlet->writer, sizeof *wire);
+    } else {
+        wire->header = (struct wire_header){MAX_EXIT_BYTES / WIRE_WORD_BYTES, WIRE_CALL_EXIT, 1, result};
+        wire->values[0] = call->call.returned;
+        ring_commit(&outlet->writer, MAX_EXIT_BYTES);
+    }
+}
+
+static NOINLINE void exit_in_full(const pitot_record *call)
+{
+    struct outlet *outlet = outlet_open();
+    if (!outlet)
+        return;
+    if (ring_has_room(&outlet->writer, MAX_EXIT_BYTES) || outlet_reserve_slowly(outlet))
+        write_exit(outlet, call);
+    else
+        outlet_count_loss(LOSS_END_NO_ROOM);
+    outlet_close(outlet);
+}
+
 void record_call_exit(const pitot_record *call, void *user)
 {
     (void)user;
-    struct outlet *outlet = outlet_open();
-    if (UNLIKELY(!outlet))
-        return;
-    uint8_t count = call->call.operation->returns != PITOT_TYPE_NONE;
-    struct wire_call *wire = LIKELY(ring_has_room(&outlet->writer, sizeof *wire + sizeof(uint64_t)))
-                                 ? ring_cursor(&outlet->writer)
-                                 : outlet_reserve_slowly(outlet);
-    if (LIKELY(wire)) {
-        uint16_t words = (uint16_t)(wire_words(sizeof *wire) + count);
-        wire->header = (struct wire_header){words, WIRE_CALL_EXIT, count, (uint32_t)call->call.result};
-        wire->id = call->id;
-        wire->ticks = call->end_ticks;
-        wire->values[0] = call->call.returned;
-        ring_commit(&outlet->writer, (size_t)words * WIRE_WORD_BYTES);
+    struct outlet *outlet = own_outlet;
+    if (UNLIKELY(!outlet_try_open(outlet))) {
+        exit_in_full(call);
+    } else if (UNLIKELY(!ring_has_room(&outlet->writer, MAX_EXIT_BYTES))) {
+        outlet_close(outlet);
+        exit_in_full(call);
     } else {
-        outlet_count_loss(LOSS_END_NO_ROOM);
+        write_exit(outlet, call);
+        outlet_close(outlet);
     }
-    outlet_close(outlet);
 }

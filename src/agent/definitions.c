@@ -30,7 +30,7 @@ bool define_runtime(struct outlet *outlet, const pitot_record *record)
     return mark_if(outlet_write(outlet, RECORD_RUNTIME, &fields, sizeof fields, runtime->name), outlet, runtime->id);
 }
 
-bool define_operation(struct outlet *outlet, const pitot_record *call)
+COLD bool define_operation(struct outlet *outlet, const pitot_record *call)
 {
     const pitot_operation_description *operation = call->call.operation;
     size_t bytes = sizeof(struct wire_header) + sizeof(struct operation_record) + strlen(operation->name) + 1;
@@ -53,21 +53,17 @@ bool define_operation(struct outlet *outlet, const pitot_record *call)
     return mark_if(true, outlet, operation->id);
 }
 
-bool define_device(struct outlet *outlet, const pitot_record *command)
+COLD bool define_device(struct outlet *outlet, const pitot_record *command)
 {
     const pitot_device_description *device = command->command.device;
-    if (is_defined(outlet, device->id))
-        return true;
     struct device_record fields = {device->id, command->runtime->id, device->index, device->type};
     bool is_written =
         define_runtime(outlet, command) && outlet_write(outlet, RECORD_DEVICE, &fields, sizeof fields, device->name);
     return mark_if(is_written, outlet, device->id);
 }
 
-bool define_name(struct outlet *outlet, const pitot_record *record)
+COLD bool define_name(struct outlet *outlet, const pitot_record *record)
 {
-    if (is_defined(outlet, record->name_id))
-        return true;
     struct string_record fields = {.id = record->name_id};
     do {
         size_t length = strnlen(record->name + fields.offset, STRING_PART_BYTES);

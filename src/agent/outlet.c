@@ -41,7 +41,7 @@ static void release_outlet(struct slot *slot)
     own_outlet = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     ring_seal(&outlet->writer);
-    outlet->header = NULL;
+    atomic_store(&outlet->state, OUTLET_NEW);
 }
 
 /* The child must not write into its parent's chunks. It makes a segment of its own if it ever needs one. */
@@ -126,12 +126,12 @@ void outlet_count_loss(enum loss_reason reason)
         atomic_fetch_add(&early_losses, 1);
 }
 
+/* The definitions that the outlet's earlier threads sent stay valid: their chunks have lower tickets. */
 static void introduce_thread(struct outlet *outlet)
 {
     char name[THREAD_NAME_BYTES] = "";
     prctl(PR_GET_NAME, name);
     outlet->thread_id = (uint32_t)gettid();
-    outlet->header = segment.header;
     struct thread_record thread = {outlet->thread_id};
     (void)outlet_write(outlet, RECORD_THREAD, &thread, sizeof thread, name);
 }
@@ -145,8 +145,6 @@ static void claim_outlet(void)
     pthread_sigmask(SIG_BLOCK, &all, &before);
     if (!own_outlet)
         own_outlet = (struct outlet *)slots_claim(&outlets);
-    if (own_outlet) /* an earlier thread's definitions are in another chunk, which may be read later than ours */
-        memset(own_outlet->defined, 0, sizeof own_outlet->defined);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -157,17 +155,21 @@ struct outlet *outlet_open_slowly(void)
     if (!own_outlet)
         claim_outlet();
     struct outlet *outlet = own_outlet;
-    if (!outlet || atomic_exchange(&outlet->is_busy, true)) {
+    if (!outlet || atomic_exchange(&outlet->state, OUTLET_BUSY) == OUTLET_BUSY) {
         outlet_count_loss(outlet ? LOSS_SIGNAL_HANDLER : LOSS_NO_ROOM);
         return NULL;
     }
     if (!ensure_link()) {
-        outlet_close(outlet);
+        atomic_store(&outlet->state, OUTLET_NEW);
         return NULL;
     }
-    if (!outlet->header)
-        introduce_thread(outlet);
+    introduce_thread(outlet);
     return outlet;
+}
+
+bool outlet_takes_begins(void)
+{
+    return !atomic_load_explicit(&segment.header->refuses_begins, memory_order_relaxed);
 }
 
 /* Looks at most once for each stall, not once for each record dropped during it. */
@@ -205,13 +207,12 @@ bool outlet_write(struct outlet *outlet, enum record_kind kind, const void *fiel
 {
     size_t fixed_bytes = sizeof(struct wire_header) + field_bytes;
     size_t text_room = MAX_RECORD_BYTES - fixed_bytes;
-    size_t text_bytes = text ? strnlen(text, text_room - 1) + 1 : 0;
+    size_t text_bytes = strnlen(text, text_room - 1) + 1;
     char *start = outlet_reserve(outlet, fixed_bytes + wire_words(text_bytes) * WIRE_WORD_BYTES);
     if (!start)
         return false;
     char *end = mempcpy(start + sizeof(struct wire_header), fields, field_bytes);
-    if (text)
-        end += string_copy_or_cut(end, text_room, text) + 1;
+    end += string_copy_or_cut(end, text_room, text) + 1;
     outlet_commit_until(outlet, (struct wire_header){.kind = kind}, end);
     return true;
 }

@@ -1,8 +1,6 @@
 /* The agent's callbacks for everything but calls. */
 #include "agent/spans.h"
 
-#include <string.h>
-
 #include "agent/definitions.h"
 
 static bool matches(const regex_t *pattern, const char *name)
@@ -29,7 +27,8 @@ static bool define_all(struct outlet *outlet, const pitot_record *record)
 {
     if (record->kind == PITOT_KIND_ALLOCATION)
         return define_runtime(outlet, record);
-    return define_device(outlet, record) && (record->kind == PITOT_KIND_COPY || define_name(outlet, record));
+    return (is_defined(outlet, record->command.device->id) || define_device(outlet, record)) &&
+           (record->kind == PITOT_KIND_COPY || is_defined(outlet, record->name_id) || define_name(outlet, record));
 }
 
 static struct span_record span_fields(const pitot_record *record)
@@ -37,41 +36,71 @@ static struct span_record span_fields(const pitot_record *record)
     return (struct span_record){record->id, record->state, record->thread_id, record->start_ticks, record->end_ticks};
 }
 
-static struct command_record command_fields(const pitot_record *record, uint64_t call_id)
+static void fill_command(struct command_record *fields, const pitot_record *record, uint64_t call_id)
 {
     const pitot_command_details *command = &record->command;
-    return (struct command_record){
-        .span = span_fields(record),
-        .call_id = call_id,
-        .device = command->device->id,
-        .queue = command->queue,
-        .queued_ticks = command->queued_ticks,
-        .queued_ns = command->times.queued_ns,
-        .submit_ns = command->times.submit_ns,
-        .start_ns = command->times.start_ns,
-        .end_ns = command->times.end_ns,
+    fields->span = span_fields(record);
+    fields->call_id = call_id;
+    fields->device = command->device->id;
+    fields->queue = command->queue;
+    fields->queued_within_ticks = command->queued_ticks ? command->queued_ticks - record->start_ticks : 0;
+    fields->queued_ns = command->times.queued_ns;
+    fields->submit_ns = command->times.submit_ns;
+    fields->start_ns = command->times.start_ns;
+    fields->end_ns = command->times.end_ns;
+}
+
+static void fill_dispatch(void *memory, const pitot_record *record, uint64_t call_id)
+{
+    struct dispatch_record *fields = memory;
+    fill_command(&fields->command, record, call_id);
+    fields->name = record->name_id;
+    for (size_t i = 0; i < COUNT_OF(fields->grid); i++) {
+        fields->grid[i] = record->command.grid[i];
+        fields->group[i] = record->command.group[i];
+    }
+}
+
+static void fill_copy(void *memory, const pitot_record *record, uint64_t call_id)
+{
+    struct copy_record *fields = memory;
+    fill_command(&fields->command, record, call_id);
+    fields->direction = record->command.direction;
+    fields->bytes = record->command.bytes;
+}
+
+static void fill_allocation(void *memory, const pitot_record *record, uint64_t call_id)
+{
+    *(struct allocation_record *)memory = (struct allocation_record){
+        span_fields(record), call_id, record->runtime->id, record->allocation.address, record->allocation.bytes,
     };
+}
+
+/* The fields are made in the chunk itself: copying them there would stall on the stores that had just made them. */
+static ALWAYS_INLINE bool write_in_place(struct outlet *outlet, enum record_kind kind, size_t field_bytes,
+                                         void (*fill)(void *, const pitot_record *, uint64_t),
+                                         const pitot_record *record, uint64_t call_id)
+{
+    size_t bytes = sizeof(struct wire_header) + field_bytes;
+    struct wire_header *header = outlet_reserve(outlet, bytes);
+    if (!header)
+        return false;
+    *header = (struct wire_header){.words = (uint16_t)wire_words(bytes), .kind = (uint8_t)kind};
+    fill(header + 1, record, call_id);
+    ring_commit(&outlet->writer, bytes);
+    return true;
 }
 
 static bool write_span(struct outlet *outlet, const pitot_record *record, const struct span_settings *settings)
 {
     uint64_t call_id = settings->records_calls ? record->call_id : 0;
-    const pitot_command_details *command = &record->command;
-    if (record->kind == PITOT_KIND_DISPATCH) {
-        struct dispatch_record fields = {.command = command_fields(record, call_id), .name = record->name_id};
-        memcpy(fields.grid, command->grid, sizeof fields.grid);
-        memcpy(fields.group, command->group, sizeof fields.group);
-        return outlet_write(outlet, RECORD_DISPATCH, &fields, sizeof fields, NULL);
-    }
-    if (record->kind == PITOT_KIND_COPY) {
-        struct copy_record fields = {command_fields(record, call_id), command->direction, command->bytes};
-        return outlet_write(outlet, RECORD_COPY, &fields, sizeof fields, NULL);
-    }
-    if (record->kind == PITOT_KIND_ALLOCATION) {
-        struct allocation_record fields = {span_fields(record), call_id, record->runtime->id,
-                                           record->allocation.address, record->allocation.bytes};
-        return outlet_write(outlet, RECORD_ALLOCATION, &fields, sizeof fields, NULL);
-    }
+    if (record->kind == PITOT_KIND_DISPATCH)
+        return write_in_place(outlet, RECORD_DISPATCH, sizeof(struct dispatch_record), fill_dispatch, record, call_id);
+    if (record->kind == PITOT_KIND_COPY)
+        return write_in_place(outlet, RECORD_COPY, sizeof(struct copy_record), fill_copy, record, call_id);
+    if (record->kind == PITOT_KIND_ALLOCATION)
+        return write_in_place(outlet, RECORD_ALLOCATION, sizeof(struct allocation_record), fill_allocation, record,
+                              call_id);
     struct warning_record fields = {record->start_ticks};
     return outlet_write(outlet, RECORD_WARNING, &fields, sizeof fields, record->name);
 }
@@ -81,7 +110,7 @@ bool record_span_begin(const pitot_record *record, void *user)
     struct outlet *outlet = outlet_open();
     if (!outlet)
         return false;
-    bool is_wanted = outlet_takes_begins(outlet) && passes_filters(outlet, record, user);
+    bool is_wanted = outlet_takes_begins() && passes_filters(outlet, record, user);
     bool is_written = is_wanted && define_all(outlet, record) && write_span(outlet, record, user);
     if (is_wanted && !is_written)
         outlet_count_loss(LOSS_NO_ROOM);

@@ -7,6 +7,7 @@
 
 enum {
     REDUCE_AFTER_POINTS = 256,
+    RECENT_POINTS = 4,
     SLOPE_BISECTIONS = 50,
 };
 
@@ -39,11 +40,15 @@ static void reduce(struct hull *hull)
 static void add(struct hull *hull, struct point point, double resolution)
 {
     /* On a grid, or a run of ever tighter points would carry the last one along without end. */
-    struct point *last = hull->points.count > hull->reduced_count ? &hull->points.items[hull->points.count - 1] : NULL;
-    if (last && resolution > 0 && (int64_t)(last->x / resolution) == (int64_t)(point.x / resolution)) {
-        if (point.y > last->y)
-            *last = point;
-        return;
+    size_t recent = resolution > 0 ? MIN(hull->points.count - hull->reduced_count, (size_t)RECENT_POINTS) : 0;
+    for (size_t back = 1; back <= recent; back++) {
+        struct point *other = &hull->points.items[hull->points.count - back];
+        if (fabs(other->x - point.x) < resolution && point.y <= other->y)
+            return;
+        if ((int64_t)(other->x / resolution) == (int64_t)(point.x / resolution)) {
+            *other = point;
+            return;
+        }
     }
     if (hull->points.count >= 2 * hull->reduced_count + REDUCE_AFTER_POINTS)
         reduce(hull);

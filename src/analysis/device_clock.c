@@ -165,8 +165,11 @@ void device_clock_fit(struct device_clock *clock)
     ARRAY_EACH (epoch, &epochs)
         place_epoch(*epoch, groups);
     clock->error_ns = UNKNOWN;
-    ARRAY_EACH (epoch, &epochs)
-        note_error(clock, (*epoch)->leader->line);
+    ARRAY_EACH (epoch, &epochs) {
+        struct line *line = &(*epoch)->leader->line;
+        line->intercept = round(line->intercept); /* so that a level line keeps every duration exactly */
+        note_error(clock, *line);
+    }
     array_free(&epochs);
 }
 
@@ -189,7 +192,7 @@ static bool choose_line(struct device_clock *clock, const struct clock_sample *s
 static double along(const struct device_clock *clock, struct line line, uint64_t device_ns)
 {
     double x = device_span(clock->reference_device_ns, device_ns);
-    return (double)clock->reference_ns + round(line.intercept) + x + line.slope * x;
+    return (double)clock->reference_ns + line.intercept + x + line.slope * x;
 }
 
 static bool is_submit_in_order(const uint64_t *times)

@@ -57,9 +57,10 @@ static int64_t known_id(const struct scan *scan, uint64_t id)
 static struct clock_sample sample_of(const struct scan *scan, const struct command_record *command)
 {
     int64_t launch_ns = time_of(scan, command->span.start_ticks);
+    uint64_t within_ticks = command->queued_within_ticks;
     return (struct clock_sample){
         .launch_ns = launch_ns,
-        .queued_by_ns = command->queued_ticks ? time_of(scan, command->queued_ticks) : UNKNOWN,
+        .queued_by_ns = within_ticks ? time_of(scan, command->span.start_ticks + within_ticks) : UNKNOWN,
         .known_ns = end_of(scan, &command->span, launch_ns),
         .device_ns = {command->queued_ns, command->submit_ns, command->start_ns, command->end_ns},
     };

@@ -1,4 +1,5 @@
-/* The start and the end of a call: the hottest path in Pitot. */
+/* The start and the end of a call: the hottest path in Pitot. Each has a short form for the usual case, which is one
+ * listener, the cycle counter, and a thread that is in no callback. */
 #include <assert.h>
 
 #include "core/contexts.h"
@@ -6,40 +7,18 @@
 struct __attribute__((may_alias)) frame {
     struct thread *thread; /* NULL if the call is not followed */
     audience listeners;
-    uint64_t outer_call_id;
-    uint64_t outer_call_ticks;
-    uint32_t fork_count;
+    const pitot_context *only_listener; /* or NULL, and then the exit takes the long form */
+    const pitot_record *outer_call;
+    struct section section; /* here and not in registers, which would have to be saved around the callback */
     pitot_record record;
 };
 
 static_assert(sizeof(struct frame) <= sizeof(pitot_frame), "callers allocate frames, so they can never grow");
 
-static COLD pitot_status refuse_call(struct frame *frame, const pitot_runtime *runtime, uint32_t operation)
+/* Member by member: an initialiser would also clear the unused part of the union. */
+static ALWAYS_INLINE void describe_call(struct frame *frame, struct thread *thread, const pitot_runtime *runtime,
+                                        const struct operation *operation, const uint64_t *arguments)
 {
-    if (frame)
-        frame->thread = NULL;
-    if (frame && runtime && operation >= runtime->operation_count)
-        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_call_enter: %s has no operation %u", runtime->description.name,
-                       operation);
-    return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_call_enter: a required argument is NULL");
-}
-
-pitot_status pitot_call_enter(pitot_frame *storage, pitot_runtime *runtime, uint32_t index, const uint64_t *arguments)
-{
-    struct frame *frame = (struct frame *)storage;
-    if (UNLIKELY(!frame || !runtime || index >= runtime->operation_count))
-        return refuse_call(frame, runtime, index);
-    const struct operation *operation = &runtime->operations[index];
-    if (UNLIKELY(!arguments && operation->description.parameter_count))
-        return refuse_call(frame, runtime, index);
-    struct thread *thread = atomic_load_explicit(&core.started, memory_order_relaxed) ? thread_get() : NULL;
-    frame->thread = thread;
-    if (UNLIKELY(!thread))
-        return PITOT_OK;
-
-    struct section section = section_enter(thread);
-    audience listeners = section_audience(&section, atomic_load_explicit(&operation->listeners, memory_order_relaxed));
-    /* Member by member: an initialiser would also clear the unused part of the union. */
     pitot_record *record = &frame->record;
     record->kind = PITOT_KIND_CALL;
     record->state = PITOT_STATE_OPEN;
@@ -47,45 +26,113 @@ pitot_status pitot_call_enter(pitot_frame *storage, pitot_runtime *runtime, uint
     record->name_id = operation->description.id;
     record->name = operation->description.name;
     record->runtime = &runtime->description;
-    record->id = section_new_id(&section);
     record->call_id = record->id;
     record->end_ticks = 0;
     record->call.operation = &operation->description;
     record->call.arguments = arguments;
-    record->call.returned = 0;
-    record->call.result = 0;
-    frame->fork_count = core.fork_count;
-    frame->outer_call_id = thread->call_id;
-    frame->outer_call_ticks = thread->call_ticks;
-    thread->call_id = record->id;
-    record->start_ticks = LIKELY(listeners) ? core_ticks() : 0;
-    thread->call_ticks = record->start_ticks;
-    frame->listeners = deliver_begin(listeners, record);
+    frame->thread = thread;
+    frame->outer_call = thread->call;
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->call = record;
+}
+
+static NOINLINE pitot_status enter_in_full(struct frame *frame, pitot_runtime *runtime, uint32_t index,
+                                           const uint64_t *arguments)
+{
+    if (frame)
+        frame->thread = NULL;
+    if (frame && runtime && index >= runtime->operation_count)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_call_enter: %s has no operation %u", runtime->description.name, index);
+    if (!frame || !runtime || (!arguments && runtime->operations[index].description.parameter_count))
+        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_call_enter: a required argument is NULL");
+    struct thread *thread = atomic_load_explicit(&core.started, memory_order_relaxed) ? thread_get() : NULL;
+    if (!thread)
+        return PITOT_OK;
+
+    /* A call that nobody listens to is still followed, so that its commands have their correlation id. */
+    const struct operation *operation = &runtime->operations[index];
+    struct section section = section_enter(thread);
+    audience listeners = section_audience(&section, atomic_load_explicit(&operation->listeners, memory_order_relaxed));
+    frame->record.id = section_new_id(&section);
+    frame->record.start_ticks = listeners ? core_ticks() : 0;
+    describe_call(frame, thread, runtime, operation, arguments);
+    frame->only_listener = NULL;
+    frame->listeners = deliver_begin(listeners, &frame->record);
     section_leave(&section);
+    return PITOT_OK;
+}
+
+pitot_status pitot_call_enter(pitot_frame *storage, pitot_runtime *runtime, uint32_t index, const uint64_t *arguments)
+{
+    struct frame *frame = (struct frame *)storage;
+    struct thread *thread = own_thread;
+    if (UNLIKELY(!thread || !frame || !runtime || !arguments || index >= runtime->operation_count ||
+                 core.clock_source != CLOCK_SOURCE_CYCLES))
+        return enter_in_full(frame, runtime, index, arguments);
+    struct section section = section_enter(thread);
+    const struct operation *operation = &runtime->operations[index];
+    audience listeners = atomic_load_explicit(&operation->listeners, memory_order_relaxed) &
+                         atomic_load_explicit(&core.started, memory_order_acquire);
+    if (UNLIKELY(section_is_nested(&section) || !listeners || (listeners & (listeners - 1)) ||
+                 thread->next_record_id == thread->record_id_limit)) {
+        section_leave(&section);
+        return enter_in_full(frame, runtime, index, arguments);
+    }
+
+    const pitot_context *context = &core.contexts[__builtin_ctzll(listeners)];
+    frame->section = section;
+    frame->listeners = listeners;
+    frame->only_listener = context;
+    frame->record.id = thread->next_record_id++;
+    frame->record.start_ticks = clock_ticks(CLOCK_SOURCE_CYCLES);
+    describe_call(frame, thread, runtime, operation, arguments);
+    if (UNLIKELY(!context->on_begin(&frame->record, context->user))) {
+        frame->listeners = 0;
+        frame->only_listener = NULL;
+    }
+    section_leave_outermost(&frame->section);
+    return PITOT_OK;
+}
+
+static ALWAYS_INLINE void describe_end(pitot_record *record, uint64_t ticks, int32_t result, uint64_t returned)
+{
+    record->end_ticks = ticks;
+    record->state = PITOT_STATE_DONE;
+    record->call.result = result;
+    record->call.returned = returned;
+}
+
+static NOINLINE pitot_status exit_in_full(struct frame *frame, int32_t result, uint64_t returned)
+{
+    if (!frame)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_call_exit: the frame is NULL");
+    struct thread *thread = frame->thread;
+    frame->thread = NULL;
+    if (!thread || !thread->call) /* the latter in the child of a fork that came during the call */
+        return PITOT_OK;
+    thread->call = frame->outer_call;
+    if (frame->listeners) {
+        describe_end(&frame->record, core_ticks(), result, returned);
+        struct section section = section_enter(thread);
+        deliver_end(frame->listeners, &frame->record);
+        section_leave(&section);
+    }
     return PITOT_OK;
 }
 
 pitot_status pitot_call_exit(pitot_frame *storage, int32_t result, uint64_t returned)
 {
     struct frame *frame = (struct frame *)storage;
-    if (UNLIKELY(!frame))
-        return NULL_ARGUMENT();
+    if (UNLIKELY(!frame || !frame->thread || !frame->only_listener || !frame->thread->call))
+        return exit_in_full(frame, result, returned);
     struct thread *thread = frame->thread;
-    if (UNLIKELY(!thread || frame->fork_count != core.fork_count))
-        return PITOT_OK;
-
-    if (LIKELY(frame->listeners)) {
-        pitot_record *record = &frame->record;
-        record->end_ticks = core_ticks();
-        record->state = PITOT_STATE_DONE;
-        record->call.result = result;
-        record->call.returned = returned;
-        struct section section = section_enter(thread);
-        deliver_end(frame->listeners, record);
-        section_leave(&section);
-    }
-    thread->call_id = frame->outer_call_id;
-    thread->call_ticks = frame->outer_call_ticks;
+    const pitot_context *context = frame->only_listener;
+    describe_end(&frame->record, clock_ticks(CLOCK_SOURCE_CYCLES), result, returned);
     frame->thread = NULL;
+    thread->call = frame->outer_call;
+    frame->section = section_enter(thread);
+    if (LIKELY(frame->listeners & atomic_load_explicit(&core.started, memory_order_acquire)))
+        context->on_end(&frame->record, context->user);
+    section_leave_outermost(&frame->section);
     return PITOT_OK;
 }

@@ -26,6 +26,19 @@ void contexts_match_runtime(pitot_runtime *runtime)
         match(&core.contexts[i], runtime);
 }
 
+static bool accept_begin(const pitot_record *record, void *user)
+{
+    (void)record;
+    (void)user;
+    return true;
+}
+
+static void ignore_end(const pitot_record *record, void *user)
+{
+    (void)record;
+    (void)user;
+}
+
 /* Needs the core lock. */
 static pitot_status add_context(pitot_tool *tool, const pitot_context_options *options, pitot_context **added)
 {
@@ -37,8 +50,8 @@ static pitot_status add_context(pitot_tool *tool, const pitot_context_options *o
 
     pitot_context *context = &core.contexts[core.context_count++];
     *context = (pitot_context){
-        .on_begin = options->on_begin,
-        .on_end = options->on_end,
+        .on_begin = options->on_begin ? options->on_begin : accept_begin,
+        .on_end = options->on_end ? options->on_end : ignore_end,
         .user = options->user,
         .tool = tool,
         .kinds = options->kinds,

@@ -12,7 +12,7 @@ static inline audience deliver_begin(audience listeners, const pitot_record *rec
 {
     for (audience rest = listeners; rest; rest &= rest - 1) {
         const pitot_context *context = &core.contexts[__builtin_ctzll(rest)];
-        if (context->on_begin && !context->on_begin(record, context->user))
+        if (!context->on_begin(record, context->user))
             listeners &= ~(rest & -rest);
     }
     return listeners;
@@ -23,8 +23,7 @@ static inline void deliver_end(audience listeners, const pitot_record *record)
     listeners &= atomic_load_explicit(&core.started, memory_order_acquire);
     for (; listeners; listeners &= listeners - 1) {
         const pitot_context *context = &core.contexts[__builtin_ctzll(listeners)];
-        if (context->on_end)
-            context->on_end(record, context->user);
+        context->on_end(record, context->user);
     }
 }
 

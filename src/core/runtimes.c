@@ -189,7 +189,7 @@ pitot_status pitot_runtime_warn(pitot_runtime *runtime, const char *text)
         .name = message->text,
         .runtime = &runtime->description,
         .id = section_new_id(&section),
-        .call_id = thread->call_id,
+        .call_id = thread_call_id(thread),
         .start_ticks = core_ticks(),
     };
     record.end_ticks = record.start_ticks;

@@ -10,6 +10,8 @@
  * Linux gives no address above 48 bits unless it is asked to. */
 enum { SERIAL_SHIFT = 48 };
 
+enum { QUEUED_STAMP_GAP_TICKS = 1 << 16 };
+
 struct span {
     _Atomic pitot_span handle; /* 0 once ended. The pool never reuses or unmaps this word */
     audience listeners;
@@ -50,7 +52,7 @@ static COLD pitot_status create_pool(void)
 }
 
 /* Leaves `*made` NULL if nobody listens. */
-static pitot_status make_span(const pitot_runtime *runtime, pitot_kind kind, struct span **made)
+static ALWAYS_INLINE pitot_status make_span(const pitot_runtime *runtime, pitot_kind kind, struct span **made)
 {
     *made = NULL;
     audience listeners = runtime_listeners(runtime, kind);
@@ -68,7 +70,13 @@ static pitot_status make_span(const pitot_runtime *runtime, pitot_kind kind, str
     struct span *span = memory;
     span->listeners = listeners;
     span->fork_count = core.fork_count;
-    span->record = (pitot_record){.kind = kind, .name = "", .runtime = &runtime->description};
+    pitot_record *record = &span->record; /* the details and the rest are the caller's to set */
+    record->kind = kind;
+    record->state = PITOT_STATE_OPEN;
+    record->name_id = 0;
+    record->name = "";
+    record->runtime = &runtime->description;
+    record->end_ticks = 0;
     *made = span;
     return PITOT_OK;
 }
@@ -80,9 +88,9 @@ static pitot_span begin_span(struct span *span)
     pitot_record *record = &span->record;
     record->id = section_new_id(&section);
     record->thread_id = thread->id;
-    record->call_id = thread->call_id;
-    bool starts_with_call = record->kind != PITOT_KIND_ALLOCATION && thread->call_id && thread->call_ticks;
-    record->start_ticks = starts_with_call ? thread->call_ticks : core_ticks();
+    record->call_id = thread_call_id(thread);
+    bool starts_with_call = record->kind != PITOT_KIND_ALLOCATION && thread->call && thread->call->start_ticks;
+    record->start_ticks = starts_with_call ? thread->call->start_ticks : core_ticks();
     span->listeners = deliver_begin(section_audience(&section, span->listeners), record);
     section_leave(&section);
 
@@ -95,59 +103,71 @@ static pitot_span begin_span(struct span *span)
     return handle;
 }
 
-/* Clears the handle first, so that every failure leaves it 0. */
-static pitot_status read_info(void *ours, size_t size, const void *info, pitot_span *handle, const char *function)
+/* Points `*info` at a struct of our size: the caller's own, or else a copy in `storage`. Clears the handle first, so
+ * that every failure leaves it 0. */
+static ALWAYS_INLINE pitot_status read_info(const void **info, void *storage, size_t size, pitot_span *handle,
+                                            const char *function)
 {
     if (!handle)
         return FAILURE(PITOT_ERROR_ARGUMENT, "%s: a required argument is NULL", function);
     *handle = 0;
-    return options_copy(ours, size, info, function);
+    const void *theirs = *info;
+    if (LIKELY(theirs && *(const size_t *)theirs == size))
+        return PITOT_OK;
+    *info = storage;
+    return options_copy(storage, size, theirs, function);
 }
 
 pitot_status pitot_dispatch_begin(const pitot_dispatch_info *info, pitot_span *handle)
 {
-    pitot_dispatch_info own;
-    pitot_status status = read_info(&own, sizeof own, info, handle, __func__);
+    pitot_dispatch_info storage;
+    const void *usable = info;
+    pitot_status status = read_info(&usable, &storage, sizeof storage, handle, __func__);
     if (status != PITOT_OK)
         return status;
-    if (!own.device || !own.name)
+    info = usable;
+    if (!info->device || !info->name)
         return NULL_ARGUMENT();
     struct span *span;
-    status = make_span(own.device->runtime, PITOT_KIND_DISPATCH, &span);
+    status = make_span(info->device->runtime, PITOT_KIND_DISPATCH, &span);
     if (!span)
         return status;
 
-    const struct symbol *name = (const struct symbol *)own.name;
+    const struct symbol *name = (const struct symbol *)info->name;
     span->record.name = name->text;
     span->record.name_id = name->id;
-    pitot_command_details *command = &span->record.command;
-    *command = (pitot_command_details){.device = &own.device->description, .queue = own.queue};
-    memcpy(command->grid, own.grid, sizeof own.grid);
-    memcpy(command->group, own.group, sizeof own.group);
+    span->record.command = (pitot_command_details){
+        .device = &info->device->description,
+        .queue = info->queue,
+        .grid = {info->grid[0], info->grid[1], info->grid[2]},
+        .group = {info->group[0], info->group[1], info->group[2]},
+    };
     *handle = begin_span(span);
     return PITOT_OK;
 }
 
 pitot_status pitot_copy_begin(const pitot_copy_info *info, pitot_span *handle)
 {
-    pitot_copy_info own;
-    pitot_status status = read_info(&own, sizeof own, info, handle, __func__);
+    pitot_copy_info storage;
+    const void *usable = info;
+    pitot_status status = read_info(&usable, &storage, sizeof storage, handle, __func__);
     if (status != PITOT_OK)
         return status;
-    if (!own.device)
+    info = usable;
+    if (!info->device)
         return NULL_ARGUMENT();
-    if ((unsigned)own.direction > PITOT_COPY_UNMAP)
-        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_copy_begin: %d is no direction", (int)own.direction);
+    if ((unsigned)info->direction > PITOT_COPY_UNMAP)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_copy_begin: %d is no direction", (int)info->direction);
     struct span *span;
-    status = make_span(own.device->runtime, PITOT_KIND_COPY, &span);
+    status = make_span(info->device->runtime, PITOT_KIND_COPY, &span);
     if (!span)
         return status;
 
     span->record.command = (pitot_command_details){
-        .device = &own.device->description,
-        .queue = own.queue,
-        .direction = own.direction,
-        .bytes = own.bytes,
+        .device = &info->device->description,
+        .queue = info->queue,
+        .direction = info->direction,
+        .bytes = info->bytes,
     };
     *handle = begin_span(span);
     return PITOT_OK;
@@ -155,18 +175,20 @@ pitot_status pitot_copy_begin(const pitot_copy_info *info, pitot_span *handle)
 
 pitot_status pitot_allocation_begin(const pitot_allocation_info *info, pitot_span *handle)
 {
-    pitot_allocation_info own;
-    pitot_status status = read_info(&own, sizeof own, info, handle, __func__);
+    pitot_allocation_info storage;
+    const void *usable = info;
+    pitot_status status = read_info(&usable, &storage, sizeof storage, handle, __func__);
     if (status != PITOT_OK)
         return status;
-    if (!own.runtime)
+    info = usable;
+    if (!info->runtime)
         return NULL_ARGUMENT();
     struct span *span;
-    status = make_span(own.runtime, PITOT_KIND_ALLOCATION, &span);
+    status = make_span(info->runtime, PITOT_KIND_ALLOCATION, &span);
     if (!span)
         return status;
 
-    span->record.allocation = (pitot_allocation_details){own.address, own.bytes};
+    span->record.allocation = (pitot_allocation_details){info->address, info->bytes};
     *handle = begin_span(span);
     return PITOT_OK;
 }
@@ -189,6 +211,13 @@ pitot_status pitot_span_queued(pitot_span handle)
     struct span *span = live_span(handle);
     if (!span || !is_command(span))
         return FAILURE(PITOT_ERROR_HANDLE, "pitot_span_queued: the span has ended, or is no command");
+    /* The fit keeps few of these bounds, so a burst of launches need not pay for one each. */
+    struct thread *thread = own_thread;
+    uint64_t start_ticks = span->record.start_ticks;
+    if (thread && start_ticks - thread->last_queued_ticks < QUEUED_STAMP_GAP_TICKS)
+        return PITOT_OK;
+    if (thread)
+        thread->last_queued_ticks = start_ticks;
     span->record.command.queued_ticks = core_ticks();
     return PITOT_OK;
 }

@@ -45,7 +45,7 @@ struct pitot_tool {
 };
 
 struct pitot_context {
-    bool (*on_begin)(const pitot_record *record, void *user);
+    alignas(CACHE_LINE_BYTES) bool (*on_begin)(const pitot_record *record, void *user);
     void (*on_end)(const pitot_record *record, void *user);
     void *user;
     pitot_tool *tool;

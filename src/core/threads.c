@@ -27,7 +27,7 @@ void threads_after_fork_in_child(void)
     slots_keep_only(&threads, (struct slot *)own_thread);
     for (struct slot *slot = atomic_load(&threads.first); slot; slot = slot->next) {
         struct thread *thread = (struct thread *)slot;
-        thread->call_id = 0;
+        thread->call = NULL;
         if (thread == own_thread)
             thread->id = (uint32_t)gettid();
         else
@@ -42,7 +42,7 @@ struct thread *thread_claim(void)
         return NULL;
     thread->id = (uint32_t)gettid();
     thread->errno_address = &errno;
-    thread->call_id = 0;
+    thread->call = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     own_thread = thread;
     return thread;

@@ -17,11 +17,16 @@ struct thread {
     int *errno_address;
     uint64_t next_record_id;
     uint64_t record_id_limit;
-    uint64_t call_id;    /* the innermost call in progress, or 0 */
-    uint64_t call_ticks; /* its start, or 0 if nobody wanted that */
+    uint64_t last_queued_ticks;
+    const pitot_record *call; /* the innermost in progress, or NULL. Its start is 0 if nobody wanted that */
 };
 
 extern FAST_THREAD_LOCAL struct thread *own_thread;
+
+static inline uint64_t thread_call_id(const struct thread *thread)
+{
+    return thread->call ? thread->call->id : 0;
+}
 
 void threads_initialize(void);
 void threads_after_fork_in_child(void);
@@ -55,11 +60,20 @@ static inline bool section_is_nested(const struct section *section)
     return (section->before & SECTION_DEPTH_MASK) != 0;
 }
 
-static inline void section_leave(const struct section *section)
+static inline void section_leave_by(const struct section *section, uint64_t step)
 {
     *section->thread->errno_address = section->saved_errno;
-    uint64_t after = section->before + (section_is_nested(section) ? 0 : SECTION_EXIT_STEP);
-    atomic_store_explicit(&section->thread->section, after, memory_order_release);
+    atomic_store_explicit(&section->thread->section, section->before + step, memory_order_release);
+}
+
+static inline void section_leave_outermost(const struct section *section)
+{
+    section_leave_by(section, SECTION_EXIT_STEP);
+}
+
+static inline void section_leave(const struct section *section)
+{
+    section_leave_by(section, section_is_nested(section) ? 0 : SECTION_EXIT_STEP);
 }
 
 /* Those of `listeners` that get what begins in this section. */

@@ -21,7 +21,7 @@
 #define COMMAND_FIELDS                                                                            \
     SPAN_FIELDS(start_ticks), NEAR(command_record, call_id, "call_id", span.id),                  \
         PLAIN(command_record, device), PLAIN(command_record, queue),                              \
-        NEAR(command_record, queued_ticks, "queued_ticks", span.start_ticks),                     \
+        PLAIN(command_record, queued_within_ticks),                     \
         PLAIN(command_record, queued_ns), NEAR(command_record, submit_ns, "submit_ns", queued_ns), \
         NEAR(command_record, start_ns, "start_ns", submit_ns), NEAR(command_record, end_ns, "end_ns", start_ns)
 

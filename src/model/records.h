@@ -166,7 +166,7 @@ struct command_record {
     uint64_t call_id;
     uint64_t device;
     uint64_t queue;
-    uint64_t queued_ticks;
+    uint64_t queued_within_ticks; /* of the start; 0 if unknown */
     uint64_t queued_ns; /* these four by the device's clock */
     uint64_t submit_ns;
     uint64_t start_ns;

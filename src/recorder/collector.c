@@ -66,7 +66,8 @@ static void *collect(void *argument)
         bool is_last_pass = atomic_load(&collector->should_finish);
         collector->intake.stop_ticks = atomic_load(&collector->stop_ticks);
         uint64_t now_ns = clock_ns();
-        ring_drain(&collector->reader, intake_take, &collector->intake);
+        size_t backlog = ring_drain(&collector->reader, intake_take, &collector->intake);
+        stream_set_haste(collector->intake.writer, backlog > collector->segment.ring.chunk_count / 2);
         if (is_last_pass || now_ns >= next_flush_ns) {
             flush(collector);
             next_flush_ns = now_ns + FLUSH_INTERVAL_NS;

@@ -43,7 +43,7 @@ static ALWAYS_INLINE bool view_tail(struct record *record, const uint64_t *value
     return true;
 }
 
-static void begin_span(struct intake *intake, const struct record *record)
+static NOINLINE void begin_span(struct intake *intake, const struct record *record)
 {
     const struct span_record *span = record->fields;
     struct record *known = map_get(&intake->open_spans, span->id);
@@ -113,7 +113,7 @@ static bool is_new_definition(struct intake *intake, const struct record *record
     return true;
 }
 
-static bool take_whole_record(struct intake *intake, struct wire_header header, const uint64_t *words)
+static NOINLINE bool take_whole_record(struct intake *intake, struct wire_header header, const uint64_t *words)
 {
     if (header.kind >= RECORD_KIND_COUNT || header.kind == RECORD_CALL || !(KIND_BIT(header.kind) & AGENT_KINDS))
         return false;
@@ -146,7 +146,7 @@ static ALWAYS_INLINE void finish_call(struct intake *intake, struct record recor
     stream_append(intake->writer, &record);
 }
 
-static bool take_exit(struct intake *intake, const struct wire_call *exit)
+static NOINLINE bool take_exit(struct intake *intake, const struct wire_call *exit)
 {
     if (!is_valid_exit(exit->header))
         return false;
@@ -196,7 +196,7 @@ static ALWAYS_INLINE const uint64_t *take_record(struct intake *intake, uint32_t
     return is_valid ? words + header.words : NULL;
 }
 
-void intake_take(uint32_t thread_id, const void *bytes, size_t size, void *user)
+__attribute__((flatten)) void intake_take(uint32_t thread_id, const void *bytes, size_t size, void *user)
 {
     struct intake *intake = user;
     /* Copied first, so the program cannot change a record after it was checked. The spare words keep a pointer that is

@@ -10,16 +10,28 @@ enum {
     VARINT_MORE = 0x80,
 };
 
+/* Times jitter around the border between one byte and two, where a branch would often be guessed wrong. */
 static ALWAYS_INLINE uint8_t *put_varint(uint8_t *out, uint64_t value)
 {
-    for (; value >= VARINT_MORE; value >>= VARINT_BITS)
+    for (; UNLIKELY(value >> 2 * VARINT_BITS); value >>= VARINT_BITS)
         *out++ = (uint8_t)(value | VARINT_MORE);
-    *out++ = (uint8_t)value;
-    return out;
+    uint64_t has_second = value >= VARINT_MORE;
+    out[0] = (uint8_t)(value | has_second << VARINT_BITS);
+    out[1] = (uint8_t)(value >> VARINT_BITS);
+    return out + 1 + has_second;
 }
 
 static ALWAYS_INLINE uint64_t get_varint(const uint8_t **in)
 {
+    uint32_t word;
+    memcpy(&word, *in, sizeof word);
+    uint32_t last_bytes = ~word & 0x80808080U;
+    if (LIKELY(last_bytes)) { /* up to four bytes, with no branch on how many */
+        *in += __builtin_ctz(last_bytes) / 8 + 1;
+        word &= last_bytes ^ (last_bytes - 1);
+        word = (word & 0x007F007FU) | (word & 0x7F007F00U) >> 1;
+        return (word & 0x3FFFU) | (word >> 16) << 2 * VARINT_BITS;
+    }
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += VARINT_BITS) {
         uint8_t byte = *(*in)++;

@@ -17,6 +17,7 @@ enum {
     BLOCK_BYTES = 128 * 1024,
     BLOCK_ROOM = BLOCK_BYTES + MAX_CODED_BYTES + RECORD_MAX_TEXT_BYTES,
     COMPRESSION_LEVEL = 1,
+    HASTY_COMPRESSION_LEVEL = -100,
 };
 
 struct open_block {
@@ -70,7 +71,7 @@ static bool store_block(struct stream_writer *writer, enum record_kind kind, con
     return write_bytes(writer, writer->stored, sizeof header + stored_bytes);
 }
 
-static void flush_kind(struct stream_writer *writer, enum record_kind kind)
+static NOINLINE void flush_kind(struct stream_writer *writer, enum record_kind kind)
 {
     struct open_block *block = writer->blocks[kind];
     if (!block || !block->record_count)
@@ -93,6 +94,12 @@ static void flush_definitions(struct stream_writer *writer)
 {
     for (enum record_kind kind = 0; !kind_is_span(kind); kind++)
         flush_kind(writer, kind);
+}
+
+void stream_set_haste(struct stream_writer *writer, bool is_hasty)
+{
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
+                           is_hasty ? HASTY_COMPRESSION_LEVEL : COMPRESSION_LEVEL);
 }
 
 void stream_flush(struct stream_writer *writer)
@@ -166,7 +173,7 @@ struct stream_writer *stream_create(int directory, unsigned *number)
     struct stream_writer *writer = NEW(struct stream_writer);
     writer->file = file;
     writer->compressor = must_have(ZSTD_createCCtx());
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    stream_set_haste(writer, false);
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
 
     struct stream_header header = {.version = FORMAT_VERSION};

@@ -17,6 +17,9 @@ void stream_append(struct stream_writer *writer, const struct record *record);
 void stream_append_texts(struct stream_writer *writer, enum record_kind kind, const void *fields,
                          const char *const *texts, size_t text_count);
 
+/* In haste, blocks are compressed only lightly: a larger trace is better than a program that waits. */
+void stream_set_haste(struct stream_writer *writer, bool is_hasty);
+
 void stream_flush(struct stream_writer *writer);
 
 struct stream_outcome {

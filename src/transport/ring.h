@@ -111,8 +111,8 @@ typedef void (*ring_sink)(uint32_t writer_id, const void *bytes, size_t size, vo
 bool ring_reader_open(struct ring_reader *reader, struct ring *ring);
 void ring_reader_close(struct ring_reader *reader);
 
-/* Delivers everything that was committed before the call, and frees the full chunks. */
-void ring_drain(struct ring_reader *reader, ring_sink sink, void *user);
+/* Delivers everything that was committed before the call, and frees the full chunks. Returns how many it read. */
+size_t ring_drain(struct ring_reader *reader, ring_sink sink, void *user);
 
 /* Sleeps until the doorbell has rung since the latest drain began, or for the timeout. */
 void ring_wait(struct ring_reader *reader, uint64_t timeout_ns);

@@ -92,7 +92,7 @@ static void announce_progress(struct ring_control *control)
         futex_wake_all(&control->progress);
 }
 
-void ring_drain(struct ring_reader *reader, ring_sink sink, void *user)
+size_t ring_drain(struct ring_reader *reader, ring_sink sink, void *user)
 {
     struct ring *ring = reader->ring;
     reader->doorbell_seen = atomic_load(&ring->control->doorbell);
@@ -107,6 +107,7 @@ void ring_drain(struct ring_reader *reader, ring_sink sink, void *user)
     }
     if (freed)
         announce_progress(ring->control);
+    return count;
 }
 
 void ring_wait(struct ring_reader *reader, uint64_t timeout_ns)

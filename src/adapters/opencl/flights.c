@@ -2,12 +2,12 @@
 #include "adapters/opencl/flights.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 #include <pitot/memory.h>
 
 #include "base/clock.h"
+#include "base/lock.h"
 
 /* A wait must stay cheap however much is queued. What these bounds pass over still ends in its callback. */
 enum {
@@ -38,6 +38,7 @@ struct walk {
     const cl_event *awaited;
     uint64_t last_serial; /* what was launched after the wait is not its concern */
     uint64_t deadline_ns;
+    unsigned rounds_waited;
 };
 
 static pitot_pool *pool;
@@ -116,17 +117,12 @@ static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *user)
     opencl_unlock();
 }
 
-/* Needs the lock. It starts claimed, so that another thread's wait cannot release the event under us. */
-static struct flight *link_flight(struct queue *queue, cl_event event, pitot_span span)
+/* Needs the lock. */
+static void link_flight(struct flight *flight)
 {
-    static const pitot_pool_options options = {.size = sizeof options, .object_size = sizeof(struct flight)};
-    void *memory;
-    if ((!pool && pitot_pool_create(&options, &pool) != PITOT_OK) || pitot_pool_allocate(pool, &memory) != PITOT_OK)
-        return NULL;
-    struct flight *flight = memory;
-    *flight =
-        (struct flight){.older = queue->newest, .queue = queue, .event = event, .span = span, .serial = ++last_serial};
-    claim(flight);
+    struct queue *queue = flight->queue;
+    flight->serial = ++last_serial;
+    flight->older = queue->newest;
     *(queue->newest ? &queue->newest->newer : &queue->oldest) = flight;
     queue->newest = flight;
     count_unended(+1);
@@ -135,38 +131,39 @@ static struct flight *link_flight(struct queue *queue, cl_event event, pitot_spa
         queue->next_watched = watched_queues;
         watched_queues = queue;
     }
-    return flight;
 }
 
-/* Gives up a claim, unless the callback came meanwhile and left the end to us. Call it without the lock; it returns
- * with the lock. Sets `*next` to the next flight on the queue, and returns whether this one has ended. */
-static bool unclaim_and_lock(struct flight *flight, struct flight **next)
+__attribute__((constructor)) static void create_pool(void)
 {
-    opencl_lock();
-    if (!flight->was_called_back) {
-        flight->is_claimed = false;
-        *next = flight->newer;
-        return false;
-    }
-    opencl_unlock();
-    *next = end_and_lock(flight, flight->called_back_status);
-    return true;
+    static const pitot_pool_options options = {.size = sizeof options, .object_size = sizeof(struct flight)};
+    (void)pitot_pool_create(&options, &pool);
 }
 
 void flights_add(struct queue *queue, cl_event event, pitot_span span)
 {
-    opencl_lock();
-    struct flight *flight = link_flight(queue, event, span);
-    opencl_unlock();
-    if (!flight) {
+    void *memory;
+    if (pitot_pool_allocate(pool, &memory) != PITOT_OK) {
         NEXT(clReleaseEvent)(event);
         (void)pitot_runtime_warn(opencl_runtime, "no memory to follow a command, so it is shown as unfinished");
         return;
     }
+    /* It starts claimed, so a callback that comes before it is listed leaves the end to us. */
+    struct flight *flight = memory;
+    *flight = (struct flight){.queue = queue, .event = event, .span = span, .is_claimed = true};
     /* OpenCL 1.0 has no callbacks. Then only a wait ends the flight. */
-    flight->has_callback = NEXT(clSetEventCallback)(event, CL_COMPLETE, on_complete, flight) == CL_SUCCESS;
-    unclaim_and_lock(flight, &flight);
+    bool has_callback = NEXT(clSetEventCallback)(event, CL_COMPLETE, on_complete, flight) == CL_SUCCESS;
+
+    opencl_lock();
+    bool is_over = flight->was_called_back;
+    flight->has_callback = has_callback;
+    flight->is_claimed = false;
+    if (!is_over)
+        link_flight(flight);
     opencl_unlock();
+    if (is_over) {
+        report_end(event, span, flight->called_back_status);
+        (void)pitot_pool_free(pool, flight);
+    }
 }
 
 /* Asks the runtime about an unclaimed flight. Needs the lock, and drops it meanwhile. Sets `*next`. */
@@ -175,8 +172,16 @@ static bool end_if_over(struct flight *flight, struct flight **next)
     claim(flight);
     opencl_unlock();
     cl_int status = execution_status(flight->event);
-    if (status > CL_COMPLETE)
-        return unclaim_and_lock(flight, next);
+    if (status > CL_COMPLETE) {
+        opencl_lock();
+        if (!flight->was_called_back) {
+            flight->is_claimed = false;
+            *next = flight->newer;
+            return false;
+        }
+        opencl_unlock(); /* the callback came meanwhile, and left the end to us */
+        status = flight->called_back_status;
+    }
     *next = end_and_lock(flight, status);
     return true;
 }
@@ -200,7 +205,7 @@ static bool yield_to_claimer(const struct flight *flight, struct walk *walk)
     if (pthread_equal(flight->claimer, pthread_self()) || now_ns > walk->deadline_ns)
         return false;
     opencl_unlock();
-    sched_yield();
+    back_off(&walk->rounds_waited);
     opencl_lock();
     return true;
 }
@@ -242,7 +247,7 @@ void flights_settle(cl_uint awaited_count, const cl_event *awaited)
     if (!atomic_load_explicit(&unended_count, memory_order_acquire))
         return;
     opencl_lock();
-    struct walk walk = {awaited_count, awaited, last_serial, 0};
+    struct walk walk = {awaited_count, awaited, last_serial, 0, 0};
     for (struct queue *queue = watched_queues; queue; queue = queue->next_watched) {
         queue->walkers++;
         settle_queue(queue, &walk);

@@ -7,19 +7,21 @@
 
 #include <CL/cl_layer.h>
 
+#include "base/lock.h"
+
 struct opencl_table opencl_next = {.size = sizeof opencl_next};
 pitot_runtime *opencl_runtime;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 
 void opencl_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
 }
 
 void opencl_unlock(void)
 {
-    pthread_mutex_unlock(&lock);
+    lock_drop(&lock);
 }
 
 __attribute__((constructor)) static void initialize(void)

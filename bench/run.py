@@ -1,0 +1,32 @@
+"""Runs Pitot's benchmarks. docs/performance.md gives the method. Run nothing else on the machine meanwhile."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import tracing
+from measuring import Setup
+
+BENCHMARKS = {
+    "calls": tracing.calls,
+    "launches": tracing.launches,
+    "long-runs": tracing.long_runs,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--scale", type=float, default=1, help="the share of the full rounds to run, such as 0.2")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"only these, of: {', '.join(BENCHMARKS)}")
+    arguments = parser.parse_args()
+    for name in set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark '{name}'")
+    with tempfile.TemporaryDirectory(prefix="pitot-bench-") as scratch:
+        setup = Setup(arguments.build.resolve(), Path(scratch), arguments.scale)
+        for name in arguments.names or BENCHMARKS:
+            BENCHMARKS[name](setup)
+
+
+if __name__ == "__main__":
+    main()

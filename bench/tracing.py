@@ -1,0 +1,144 @@
+"""What tracing an OpenCL program costs, beside the floor layer and Intel's Intercept Layer, and how fast it is read."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from measuring import Samples, Setup, interleave, medians, ratio, show
+
+MIB = 1024 * 1024
+PEER_SHARE = 10  # the peer gets this much less work, since it is so much slower
+
+
+@dataclass(frozen=True)
+class Loop:
+    measure: str
+    mode: str
+    parameter: int
+    count: int  # for each thread, in each round
+    limit: float
+    processes: int
+    rounds: int  # in each process
+
+    @property
+    def threads(self) -> int:
+        return self.parameter if self.mode == "calls" else 1
+
+
+# A round of calls fills the recorder's buffer a dozen times, so a recorder that cannot keep up shows.
+CALLS = Loop("clSetKernelArg, 1 thread", "calls", 1, 1_500_000, 2, 5, 7)
+CALLS_ON_TWO = Loop("clSetKernelArg, 2 threads", "calls", 2, 1_500_000, 4, 5, 7)
+LAUNCHES = Loop("tiny launch, a wait every 100", "launches", 100, 20_000, 1.1, 15, 10)
+WAITED_LAUNCHES = Loop("tiny launch, a wait after each", "launches", 1, 10_000, 1.1, 15, 10)
+
+
+class Worker:
+    """One live opencl_loop."""
+
+    def __init__(self, setup: Setup, loop: Loop, variant: str) -> None:
+        self.trace = setup.scratch / "loop.pitot"
+        self.count = loop.count // (PEER_SHARE if variant == "peer" else 1)
+        self.done = 0
+        self.peak_kib = 0
+        tracer = {
+            "pitot": [setup.pitot, "record", "-q", "--force", "-o", str(self.trace), "--"],
+            "peer": ["cliloader", "-cdt", "-ccl", "--dump-dir", str(setup.scratch / "peer")],
+            "floor": ["env", f"OPENCL_LAYERS={setup.program('libfloor_layer.so')}"],
+        }.get(variant, [])
+        pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))] if loop.mode == "launches" else []
+        self.process = subprocess.Popen(
+            [*tracer, *pin, setup.program("opencl_loop"), loop.mode, str(loop.parameter)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if variant == "peer" else None,
+            text=True,
+        )
+
+    def run(self) -> float:
+        assert self.process.stdin and self.process.stdout
+        print(self.count, file=self.process.stdin, flush=True)
+        ns, kib = self.process.stdout.readline().split()
+        self.done += self.count
+        self.peak_kib = int(kib)
+        return float(ns)
+
+    def close(self) -> None:
+        self.process.communicate()
+        if self.process.returncode != 0:
+            raise RuntimeError(f"{self.process.args!r} failed")
+
+
+def bytes_per_operation(setup: Setup, loop: Loop, worker: Worker) -> float:
+    report = setup.report(worker.trace)
+    rows = report["kernels"] if loop.mode == "launches" else report["calls"]
+    issued = worker.done * loop.threads
+    if max(row["count"] for row in rows) < issued:
+        raise RuntimeError("the trace lacks records")
+    return sum(file.stat().st_size for file in worker.trace.iterdir()) / issued
+
+
+def measure_loop(setup: Setup, loop: Loop) -> None:
+    variants = ["plain", "floor", "pitot"] + (["peer"] if shutil.which("cliloader") else [])
+    samples: Samples = {}
+    sizes = []
+    for _ in range(setup.rounds(loop.processes)):
+        workers = {variant: Worker(setup, loop, variant) for variant in variants}
+        runs = {variant: worker.run for variant, worker in workers.items()}
+        interleave(runs, 1, {})
+        interleave(runs, loop.rounds, samples)
+        for worker in workers.values():
+            worker.close()
+        sizes.append(bytes_per_operation(setup, loop, workers["pitot"]))
+        shutil.rmtree(setup.scratch / "peer", ignore_errors=True)
+
+    result = ratio(samples, "pitot", "floor")
+    peer = f"peer {ratio(samples, 'peer', 'floor'):.1f}x; " if "peer" in samples else ""
+    show(loop.measure, f"{result:.2f}x floor", f"<= {loop.limit}x", result <= loop.limit, f"{peer}ns: {medians(samples)}")
+    size = statistics.median(sizes)
+    size_limit = 10 if loop.mode == "calls" else 32
+    show("  its trace", f"{size:.1f} bytes", f"<= {size_limit} bytes", size <= size_limit)
+
+
+def measure_report(setup: Setup, trace: Path, kind: str) -> None:
+    report = setup.report(trace)
+    records = sum(row["count"] for table in ("calls", "kernels", "transfers") for row in report[table])
+    seconds = []
+    peak_kib = 0
+    for _ in range(setup.rounds(5)):
+        start = time.perf_counter()
+        timed = subprocess.run(["time", "-f", "%M", setup.pitot, "report", trace], check=True, capture_output=True)
+        seconds.append(time.perf_counter() - start)
+        peak_kib = max(peak_kib, int(timed.stderr))
+    rate = records / statistics.median(seconds) / 1e6
+    show(f"report on {records / 1e6:.0f} million records, {kind}", f"{rate:.1f} M/s", ">= 10 M/s", rate >= 10)
+    show("  its memory", f"{peak_kib / 1024:.1f} MiB", "<= 128 MiB", peak_kib <= 128 * 1024)
+
+
+def measure_long_run(setup: Setup, loop: Loop, records_per_operation: float) -> None:
+    workers = [Worker(setup, loop, variant) for variant in ("plain", "pitot")]
+    for worker in workers:
+        worker.count = round(50_000_000 * setup.scale / records_per_operation)
+        worker.run()
+        worker.close()
+    added = (workers[1].peak_kib - workers[0].peak_kib) * 1024 / MIB
+    show(f"memory added over {workers[1].done / 1e6:.1f} million {loop.mode}", f"{added:.1f} MiB", "<= 16 MiB", added <= 16)
+    measure_report(setup, workers[1].trace, loop.mode)
+
+
+def calls(setup: Setup) -> None:
+    measure_loop(setup, CALLS)
+    measure_loop(setup, CALLS_ON_TWO)
+
+
+def launches(setup: Setup) -> None:
+    measure_loop(setup, LAUNCHES)
+    measure_loop(setup, WAITED_LAUNCHES)
+
+
+def long_runs(setup: Setup) -> None:
+    measure_long_run(setup, CALLS, 1)
+    measure_long_run(setup, LAUNCHES, 2 + 1 / LAUNCHES.parameter)
