@@ -81,7 +81,7 @@ static ALWAYS_INLINE pitot_status make_span(const pitot_runtime *runtime, pitot_
     return PITOT_OK;
 }
 
-static pitot_span begin_span(struct span *span)
+static ALWAYS_INLINE pitot_span begin_span(struct span *span)
 {
     struct thread *thread = own_thread;
     struct section section = section_enter(thread);

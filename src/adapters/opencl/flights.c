@@ -58,7 +58,7 @@ static bool read_time(cl_event event, cl_profiling_info name, uint64_t *ns)
     return NEXT(clGetEventProfilingInfo)(event, name, sizeof *ns, ns, NULL) == CL_SUCCESS;
 }
 
-static void report_end(cl_event event, pitot_span span, cl_int status)
+static ALWAYS_INLINE void report_end(cl_event event, pitot_span span, cl_int status)
 {
     pitot_device_times times = {0};
     if (status == CL_COMPLETE && read_time(event, CL_PROFILING_COMMAND_END, &times.end_ns)) {

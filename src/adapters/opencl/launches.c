@@ -17,16 +17,25 @@ static cl_event *choose_event(struct launch *launch, cl_event *event)
     return launch->span ? &launch->event : event;
 }
 
+static ALWAYS_INLINE void read_shape(uint64_t shape[DIMENSIONS], cl_uint dimensions, const size_t *sizes)
+{
+    if (!sizes || dimensions < 1 || dimensions > DIMENSIONS) {
+        shape[0] = shape[1] = shape[2] = 0;
+        return;
+    }
+    shape[0] = sizes[0];
+    shape[1] = dimensions > 1 ? sizes[1] : 1;
+    shape[2] = dimensions > 2 ? sizes[2] : 1;
+}
+
 cl_event *launch_dispatch(struct launch *launch, cl_command_queue queue, const pitot_name *name, cl_uint dimensions,
                           const size_t *grid, const size_t *group, cl_event *event)
 {
-    pitot_dispatch_info info = {.size = sizeof info, .name = name};
-    for (cl_uint i = 0; i < DIMENSIONS && dimensions >= 1 && dimensions <= DIMENSIONS; i++) {
-        if (grid)
-            info.grid[i] = i < dimensions ? grid[i] : 1;
-        if (group)
-            info.group[i] = i < dimensions ? group[i] : 1;
-    }
+    pitot_dispatch_info info;
+    info.size = sizeof info;
+    info.name = name;
+    read_shape(info.grid, dimensions, grid);
+    read_shape(info.group, dimensions, group);
     *launch = (struct launch){.queue = queue_find(queue, &info.device, &info.queue)};
     if (launch->queue && name)
         (void)pitot_dispatch_begin(&info, &launch->span);
@@ -66,7 +75,7 @@ const pitot_name *fixed_name(const char *text)
     return name;
 }
 
-static const pitot_name *ask_kernel_name(cl_kernel kernel)
+static COLD const pitot_name *ask_kernel_name(cl_kernel kernel)
 {
     size_t size = 0;
     if (NEXT(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) != CL_SUCCESS)

@@ -50,7 +50,7 @@ static struct queue *entry_for(cl_command_queue handle)
     return queue;
 }
 
-static void remember(cl_command_queue handle, bool hides_profiling, const cl_queue_properties *asked, size_t items)
+static COLD void remember(cl_command_queue handle, bool hides_profiling, const cl_queue_properties *asked, size_t items)
 {
     cl_device_id device_handle;
     cl_command_queue_properties properties = 0;
@@ -82,7 +82,7 @@ static void remember(cl_command_queue handle, bool hides_profiling, const cl_que
                                                  "no device times");
 }
 
-static struct queue *look_up(cl_command_queue handle, pitot_device **device, uint32_t *number)
+static ALWAYS_INLINE struct queue *look_up(cl_command_queue handle, pitot_device **device, uint32_t *number)
 {
     opencl_lock();
     struct queue *queue = map_get(&queues, (uintptr_t)handle);
