@@ -71,11 +71,13 @@ static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *user)
 }
 
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-                     const size_t *grid, const size_t *group, cl_uint wait_count, const cl_event *waits, cl_event *event)
+                     const size_t *grid, const size_t *group, cl_uint wait_count, const cl_event *waits,
+                     cl_event *event)
 {
     uint64_t start = cycles();
     cl_event made;
-    cl_int status = next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, grid, group, wait_count, waits, &made);
+    cl_int status =
+        next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, grid, group, wait_count, waits, &made);
     if (status == CL_SUCCESS && event) {
         *event = made;
         next.clRetainEvent(made);

@@ -97,7 +97,9 @@ def measure_loop(setup: Setup, loop: Loop) -> None:
 
     result = ratio(samples, "pitot", "floor")
     peer = f"peer {ratio(samples, 'peer', 'floor'):.1f}x; " if "peer" in samples else ""
-    show(loop.measure, f"{result:.2f}x floor", f"<= {loop.limit}x", result <= loop.limit, f"{peer}ns: {medians(samples)}")
+    show(
+        loop.measure, f"{result:.2f}x floor", f"<= {loop.limit}x", result <= loop.limit, f"{peer}ns: {medians(samples)}"
+    )
     size = statistics.median(sizes)
     size_limit = 10 if loop.mode == "calls" else 32
     show("  its trace", f"{size:.1f} bytes", f"<= {size_limit} bytes", size <= size_limit)
@@ -125,7 +127,12 @@ def measure_long_run(setup: Setup, loop: Loop, records_per_operation: float) -> 
         worker.run()
         worker.close()
     added = (workers[1].peak_kib - workers[0].peak_kib) * 1024 / MIB
-    show(f"memory added over {workers[1].done / 1e6:.1f} million {loop.mode}", f"{added:.1f} MiB", "<= 16 MiB", added <= 16)
+    show(
+        f"memory added over {workers[1].done / 1e6:.1f} million {loop.mode}",
+        f"{added:.1f} MiB",
+        "<= 16 MiB",
+        added <= 16,
+    )
     measure_report(setup, workers[1].trace, loop.mode)
 
 

@@ -4,7 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SIDE = 1024, STEPS = 400, STEPS_PER_LOOK = 20 };
+enum {
+    SIDE = 1024,
+    STEPS = 400,
+    STEPS_PER_LOOK = 20
+};
 
 static const char *source =
     "kernel void diffuse(global const float *old, global float *new) {\n"

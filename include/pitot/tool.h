@@ -96,7 +96,9 @@ PITOT_API pitot_status pitot_tool_initialize(pitot_tool *tool);
 /* A subscription. It begins stopped, and lasts as long as the process. */
 typedef struct pitot_context pitot_context;
 
-enum { PITOT_MAX_CONTEXTS = 64 };
+enum {
+    PITOT_MAX_CONTEXTS = 64
+};
 
 /* Callbacks run on the program's threads and the runtime's, several at once. They may change errno. A call ends on
  * the thread that began it; anything else may end on any thread. */

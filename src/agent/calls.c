@@ -80,7 +80,8 @@ static NOINLINE bool enter_in_full(const pitot_record *call)
     if (is_wanted && !is_written)
         outlet_count_loss(LOSS_NO_ROOM);
     bool is_plain = is_written && !operation->has_strings;
-    *plain_enter_slot(outlet, call) = is_plain ? enter_header(call, operation->parameter_count) : (struct wire_header){0};
+    *plain_enter_slot(outlet, call) =
+        is_plain ? enter_header(call, operation->parameter_count) : (struct wire_header){0};
     outlet_close(outlet);
     return is_written;
 }
@@ -107,7 +108,9 @@ bool record_call_enter(const pitot_record *call, void *user)
     return true;
 }
 
-enum { MAX_EXIT_BYTES = sizeof(struct wire_call) + sizeof(uint64_t) };
+enum {
+    MAX_EXIT_BYTES = sizeof(struct wire_call) + sizeof(uint64_t)
+};
 
 static ALWAYS_INLINE void write_exit(struct outlet *outlet, const pitot_record *call)
 {

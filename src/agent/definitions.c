@@ -49,7 +49,8 @@ COLD bool define_operation(struct outlet *outlet, const pitot_record *call)
         end = stpcpy(end, operation->parameters[i].name) + 1;
     }
     outlet_commit_until(
-        outlet, (struct wire_header){.kind = RECORD_OPERATION, .value_count = (uint8_t)operation->parameter_count}, end);
+        outlet, (struct wire_header){.kind = RECORD_OPERATION, .value_count = (uint8_t)operation->parameter_count},
+        end);
     return mark_if(true, outlet, operation->id);
 }
 

@@ -16,7 +16,9 @@
 #define PATIENCE_NS NS_PER_SECOND
 #define CONNECT_POLL_NS (100 * NS_PER_US)
 
-enum { THREAD_NAME_BYTES = 16 };
+enum {
+    THREAD_NAME_BYTES = 16
+};
 
 enum link_state {
     LINK_NONE,
@@ -213,6 +215,6 @@ bool outlet_write(struct outlet *outlet, enum record_kind kind, const void *fiel
         return false;
     char *end = mempcpy(start + sizeof(struct wire_header), fields, field_bytes);
     end += string_copy_or_cut(end, text_room, text) + 1;
-    outlet_commit_until(outlet, (struct wire_header){.kind = kind}, end);
+    outlet_commit_until(outlet, (struct wire_header){.kind = (uint8_t)kind}, end);
     return true;
 }

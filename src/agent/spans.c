@@ -91,7 +91,8 @@ static ALWAYS_INLINE bool write_in_place(struct outlet *outlet, enum record_kind
     return true;
 }
 
-static ALWAYS_INLINE bool write_span(struct outlet *outlet, const pitot_record *record, const struct span_settings *settings)
+static ALWAYS_INLINE bool write_span(struct outlet *outlet, const pitot_record *record,
+                                     const struct span_settings *settings)
 {
     uint64_t call_id = settings->records_calls ? record->call_id : 0;
     if (record->kind == PITOT_KIND_DISPATCH)

@@ -5,7 +5,9 @@
 
 #include "support/messages.h"
 
-enum { MAX_STRING_BYTES = 1 << 17 };
+enum {
+    MAX_STRING_BYTES = 1 << 17
+};
 
 struct loading {
     struct definitions *definitions;
@@ -55,7 +57,8 @@ static void add_operation(struct definitions *definitions, const struct record *
     *operation = (struct operation){
         .name = trace_intern(definitions->trace, record_text(record, 0)),
         .runtime = definitions_name(definitions, fields->runtime),
-        .result_rule = fields->result_rule <= PITOT_RESULT_NEGATIVE_FAILS ? fields->result_rule : PITOT_RESULT_NONE,
+        .result_rule = fields->result_rule <= PITOT_RESULT_NEGATIVE_FAILS ? (pitot_result_rule)fields->result_rule
+                                                                          : PITOT_RESULT_NONE,
         .returns = known_type(fields->returns),
         .parameter_count = record->value_count,
     };
@@ -75,7 +78,7 @@ static void add_device(struct definitions *definitions, const struct record *rec
     device->id = trace_wide_id(definitions->process, fields->index + 1);
     device->name = trace_intern(definitions->trace, record_text(record, 0));
     device->runtime = definitions_name(definitions, fields->runtime);
-    device->type = fields->type <= PITOT_DEVICE_GPU ? fields->type : PITOT_DEVICE_OTHER;
+    device->type = fields->type <= PITOT_DEVICE_GPU ? (pitot_device_type)fields->type : PITOT_DEVICE_OTHER;
     must(map_put(&definitions->devices, fields->id, device));
 }
 

@@ -45,7 +45,9 @@ void definitions_free(struct definitions *definitions);
 /* An id that is unique in the trace, for one that is unique in its process. */
 static inline int64_t trace_wide_id(const struct process *process, uint64_t id)
 {
-    enum { PROCESS_SHIFT = 40 };
+    enum {
+        PROCESS_SHIFT = 40
+    };
     return (int64_t)((uint64_t)(process->id - 1) << PROCESS_SHIFT | (id & ((UINT64_C(1) << PROCESS_SHIFT) - 1)));
 }
 

@@ -174,7 +174,8 @@ void device_clock_fit(struct device_clock *clock)
 }
 
 /* False if there is nothing to go by. */
-static bool choose_line(struct device_clock *clock, const struct clock_sample *sample, bool is_usable, struct line *line)
+static bool choose_line(struct device_clock *clock, const struct clock_sample *sample, bool is_usable,
+                        struct line *line)
 {
     const struct epoch *epoch = is_usable ? find_epoch(clock, epoch_key(clock, sample)) : clock->latest;
     if (epoch) {

@@ -9,7 +9,9 @@
 
 #include "base/array.h"
 
-enum { MAX_INTERVAL_CELLS = 1 << 16 };
+enum {
+    MAX_INTERVAL_CELLS = 1 << 16
+};
 
 struct interval_cell {
     int64_t start;

@@ -5,13 +5,16 @@
 #include "support/messages.h"
 
 /* A run of an odd length, so that steady pairs of allocating and freeing do not cancel into a flat line. */
-enum { STEPS_PER_JOIN = 7 };
+enum {
+    STEPS_PER_JOIN = 7
+};
 
 static int compare_steps(const void *left_item, const void *right_item)
 {
     const struct curve_step *left = left_item;
     const struct curve_step *right = right_item;
-    return left->time_ns != right->time_ns ? COMPARE(left->time_ns, right->time_ns) : COMPARE(right->bytes, left->bytes);
+    return left->time_ns != right->time_ns ? COMPARE(left->time_ns, right->time_ns)
+                                           : COMPARE(right->bytes, left->bytes);
 }
 
 static void join_steps(struct memory_curve *curve)

@@ -4,7 +4,9 @@
 
 #include "analysis/scan.h"
 
-enum { MAX_CURVE_STEPS = 1 << 19 };
+enum {
+    MAX_CURVE_STEPS = 1 << 19
+};
 
 struct curve_step {
     int64_t time_ns;

@@ -77,8 +77,9 @@ static void add_command(const struct command *command, void *user)
     group->suspect += command->times.is_suspect;
     group->bytes = add_saturating(group->bytes, bytes);
     if (command->state == PITOT_STATE_OPEN)
-        add_unfinished(building, group,
-                       (struct unfinished){command->process, command->kind, group, 0, command->launch_ns, command->tid});
+        add_unfinished(
+            building, group,
+            (struct unfinished){command->process, command->kind, group, 0, command->launch_ns, command->tid});
     if (!command->times.has_duration)
         return;
 
@@ -109,8 +110,9 @@ static void end_process(const struct definitions *definitions, void *user)
     struct summary *summary = building->summary;
     MAP_EACH (entry, &building->busy) {
         const struct device *device = (const struct device *)(uintptr_t)entry->key;
-        struct device_use use = {definitions->process,           device->id, device->name, device->runtime,
-                                 intervals_covered(entry->value), device->clock.error_ns};
+        struct device_use use = {
+            definitions->process,  device->id, device->name, device->runtime, intervals_covered(entry->value),
+            device->clock.error_ns};
         must(array_push(&summary->devices, use));
         intervals_free(entry->value);
     }

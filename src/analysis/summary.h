@@ -57,7 +57,7 @@ struct memory_use {
 
 struct summary {
     struct trace *trace;
-    int64_t duration_ns; /* of the recording, and at least to the end of the last command */
+    int64_t duration_ns;              /* of the recording, and at least to the end of the last command */
     ARRAY(struct device_use) devices; /* busiest first */
     struct section kernels;
     struct section transfers;

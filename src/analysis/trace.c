@@ -87,9 +87,9 @@ static void load_process(struct trace *trace, struct process *process)
 
     process->pid = process->command ? (int32_t)start->pid : UNKNOWN;
     process->run = (int32_t)start->run;
-    process->role = start->role <= ROLE_LAUNCH ? start->role : ROLE_DESCENDANT;
+    process->role = start->role <= ROLE_LAUNCH ? (enum process_role)start->role : ROLE_DESCENDANT;
     process->omits_calls = start->omitted_kinds & OMITTED_CALLS;
-    process->ending = ending->cause < ENDING_CAUSE_COUNT ? ending->cause : ENDING_UNKNOWN;
+    process->ending = ending->cause < ENDING_CAUSE_COUNT ? (enum ending_cause)ending->cause : ENDING_UNKNOWN;
     process->exit_code = process->ending == ENDING_EXIT ? (uint8_t)ending->number : UNKNOWN;
     process->signal = process->ending == ENDING_SIGNAL ? (uint8_t)ending->number : UNKNOWN;
     timebase->zero_ns = process->command ? start->origin_ns : first.ns;
@@ -194,8 +194,8 @@ void trace_close(struct trace *trace)
 {
     if (is_launch_unlisted(trace))
         free_process(trace->launch);
-    ARRAY_EACH (process, &trace->processes)
-        free_process(*process);
+    while (trace->processes.count)
+        free_process(trace->processes.items[--trace->processes.count]);
     array_free(&trace->processes);
     array_free(&trace->warnings);
     symbols_free(&trace->names);

@@ -5,7 +5,9 @@
 
 #include "base/compiler.h"
 
-enum { FIRST_CAPACITY = 8 };
+enum {
+    FIRST_CAPACITY = 8
+};
 
 bool array_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size)
 {

@@ -8,7 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PAIR_ATTEMPTS = 8 };
+enum {
+    PAIR_ATTEMPTS = 8
+};
 
 enum clock_source clock_choose_source(void)
 {

@@ -16,6 +16,8 @@
  * that the whole process shares, so keep to a few pointers. */
 #define FAST_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-enum { CACHE_LINE_BYTES = 64 };
+enum {
+    CACHE_LINE_BYTES = 64
+};
 
 #endif

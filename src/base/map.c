@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 16 };
+enum {
+    FIRST_CAPACITY = 16
+};
 
 static bool grow(struct map *map)
 {

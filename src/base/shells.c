@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { QUARANTINED_SHELLS = 256 };
+enum {
+    QUARANTINED_SHELLS = 256
+};
 
 void *shells_take(struct shells *shells)
 {

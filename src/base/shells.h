@@ -21,7 +21,10 @@ struct shells {
     size_t retired_count;
 };
 
-#define SHELLS_OF(type) {.shell_size = sizeof(type), .lock = PTHREAD_MUTEX_INITIALIZER}
+#define SHELLS_OF(type)                                               \
+    {                                                                 \
+        .shell_size = sizeof(type), .lock = PTHREAD_MUTEX_INITIALIZER \
+    }
 
 /* A zeroed struct, or NULL if there is no memory. */
 void *shells_take(struct shells *shells);

@@ -10,7 +10,9 @@
 #include "support/messages.h"
 #include "support/table.h"
 
-enum { FIRST_LONG_CODE = 256 };
+enum {
+    FIRST_LONG_CODE = 256
+};
 
 enum parse_result {
     PARSE_OK,

@@ -43,7 +43,8 @@ static void check_device(const struct summary *summary, const char *name, int64_
         say(true, "opencl", format_string("  device %s: a command was recorded with its device times", name));
     else
         say(false, "opencl",
-            format_string("  device %s: a command %s", name, found ? "gave no usable device times" : "went unrecorded"));
+            format_string("  device %s: a command %s", name,
+                          found ? "gave no usable device times" : "went unrecorded"));
 }
 
 static void list_findings(const struct opencl_findings *findings, const struct summary *summary)

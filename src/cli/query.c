@@ -4,7 +4,9 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 
-enum { OPTION_FORMAT };
+enum {
+    OPTION_FORMAT
+};
 
 static const struct cli_option options[] = {
     /* In the order of enum query_format. */
@@ -14,7 +16,7 @@ static const struct cli_option options[] = {
 static bool write_result(struct trace *trace, FILE *file, const void *settings)
 {
     const struct invocation *invocation = settings;
-    return query_run(trace, invocation->operands[1], invocation->choices[OPTION_FORMAT], file);
+    return query_run(trace, invocation->operands[1], (enum query_format)invocation->choices[OPTION_FORMAT], file);
 }
 
 static int run(const struct invocation *invocation)

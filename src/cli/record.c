@@ -11,7 +11,9 @@
 #include "support/unicode.h"
 #include "support/units.h"
 
-enum { REGEX_ERROR_BYTES = 128 };
+enum {
+    REGEX_ERROR_BYTES = 128
+};
 
 enum {
     OPTION_OUTPUT,

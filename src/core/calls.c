@@ -42,7 +42,8 @@ static NOINLINE pitot_status enter_in_full(struct frame *frame, pitot_runtime *r
     if (frame)
         frame->thread = NULL;
     if (frame && runtime && index >= runtime->operation_count)
-        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_call_enter: %s has no operation %u", runtime->description.name, index);
+        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_call_enter: %s has no operation %u", runtime->description.name,
+                       index);
     if (!frame || !runtime || (!arguments && runtime->operations[index].description.parameter_count))
         return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_call_enter: a required argument is NULL");
     struct thread *thread = atomic_load_explicit(&core.started, memory_order_relaxed) ? thread_get() : NULL;

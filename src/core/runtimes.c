@@ -5,7 +5,9 @@
 
 #include "core/contexts.h"
 
-enum { MAX_OPERATIONS = 65536 };
+enum {
+    MAX_OPERATIONS = 65536
+};
 
 static const char name_letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
 
@@ -62,7 +64,8 @@ static pitot_runtime *copy_runtime(const pitot_runtime_info *info)
 {
     size_t parameter_count = 0;
     size_t name_bytes = strlen(info->name) + 1;
-    for (const pitot_operation_info *from = info->operations; from != info->operations + info->operation_count; from++) {
+    for (const pitot_operation_info *from = info->operations; from != info->operations + info->operation_count;
+         from++) {
         parameter_count += from->parameter_count;
         name_bytes += strlen(from->name) + 1;
         for (uint32_t i = 0; i < from->parameter_count; i++)

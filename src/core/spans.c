@@ -8,9 +8,13 @@
 
 /* A handle is the span's address under a serial number, so one that has ended is told from the span's next use.
  * Linux gives no address above 48 bits unless it is asked to. */
-enum { SERIAL_SHIFT = 48 };
+enum {
+    SERIAL_SHIFT = 48
+};
 
-enum { QUEUED_STAMP_GAP_TICKS = 1 << 16 };
+enum {
+    QUEUED_STAMP_GAP_TICKS = 1 << 16
+};
 
 struct span {
     _Atomic pitot_span handle; /* 0 once ended. The pool never reuses or unmaps this word */

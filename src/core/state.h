@@ -16,7 +16,9 @@
 /* A set of contexts, a bit for each. */
 typedef uint64_t audience;
 
-enum { KIND_COUNT = 5 };
+enum {
+    KIND_COUNT = 5
+};
 
 struct operation {
     pitot_operation_description description;

@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { IDS_PER_BATCH = 4096 };
+enum {
+    IDS_PER_BATCH = 4096
+};
 
 FAST_THREAD_LOCAL struct thread *own_thread;
 

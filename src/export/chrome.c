@@ -3,7 +3,9 @@
 
 #include "support/json.h"
 
-enum { FIRST_LANE_TID = 1 << 30 }; /* above any real one */
+enum {
+    FIRST_LANE_TID = 1 << 30
+}; /* above any real one */
 
 static int64_t tid_of(const struct track *track)
 {

@@ -102,9 +102,9 @@ static void print_devices(const struct page *page)
         double share = summary_busy_share(summary, device);
         char *user = summary->trace->processes.count > 1 ? format_string(" in process %d", (int)device->process->pid)
                                                          : format_string("%s", "");
-        print_line(page, format_string("Device %s%s: busy %s (%s), idle %s", device->name, user,
-                                       format_share(share).text, format_duration((double)device->busy_ns).text,
-                                       format_share(1 - share).text));
+        print_line(page,
+                   format_string("Device %s%s: busy %s (%s), idle %s", device->name, user, format_share(share).text,
+                                 format_duration((double)device->busy_ns).text, format_share(1 - share).text));
         free(user);
     }
     print_remainder(page, summary->devices.count, shown);
@@ -183,17 +183,16 @@ static void print_failures(const struct page *page, const char *noun, const stru
 static char *describe_unfinished(const struct summary *summary, const struct unfinished *entry)
 {
     char *name = text_for_terminal(entry->group->name, MAX_INLINE_NAME_COLUMNS);
-    char *times = entry->count > 1 ? format_string(" (%s of them)", format_count(entry->count).text)
-                                   : format_string("%s", "");
+    char *times =
+        entry->count > 1 ? format_string(" (%s of them)", format_count(entry->count).text) : format_string("%s", "");
     char *place = summary->trace->processes.count > 1 ? format_string(" in process %d", (int)entry->process->pid)
                                                       : format_string("%s", "");
     struct short_text since = format_duration((double)entry->since_ns);
-    char *text = entry->kind == RECORD_CALL
-                     ? format_string("call %s%s had not returned%s, on thread %d since %s", name, times, place,
-                                     (int)entry->tid, since.text)
-                     : format_string("%s %s%s was in flight%s, launched at %s",
-                                     entry->kind == RECORD_DISPATCH ? "kernel" : "transfer", name, times, place,
-                                     since.text);
+    char *text = entry->kind == RECORD_CALL ? format_string("call %s%s had not returned%s, on thread %d since %s", name,
+                                                            times, place, (int)entry->tid, since.text)
+                                            : format_string("%s %s%s was in flight%s, launched at %s",
+                                                            entry->kind == RECORD_DISPATCH ? "kernel" : "transfer",
+                                                            name, times, place, since.text);
     free(name);
     free(times);
     free(place);
@@ -231,9 +230,9 @@ static bool print_losses(const struct page *page)
     bool has_losses = false;
     ARRAY_EACH (process, &page->summary->trace->processes) {
         ARRAY_EACH (loss, &(*process)->losses) {
-            print_line(page, format_string("Lost: %s record%s of process %d: %s",
-                                           format_count((uint64_t)loss->records).text, plural((uint64_t)loss->records),
-                                           (int)(*process)->pid, loss->reason));
+            print_line(page,
+                       format_string("Lost: %s record%s of process %d: %s", format_count((uint64_t)loss->records).text,
+                                     plural((uint64_t)loss->records), (int)(*process)->pid, loss->reason));
             has_losses = true;
         }
     }

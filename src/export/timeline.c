@@ -7,7 +7,9 @@
 #include "analysis/memory_curve.h"
 #include "support/messages.h"
 
-enum { SHAPE_BYTES = 3 * sizeof "9223372036854775807 x " };
+enum {
+    SHAPE_BYTES = 3 * sizeof "9223372036854775807 x "
+};
 
 struct lane {
     struct track track;

@@ -24,7 +24,7 @@ struct track {
     uint32_t number; /* from 1, unique in the export */
     uint32_t process_track;
     int32_t pid;
-    int32_t tid; /* of a thread */
+    int32_t tid;      /* of a thread */
     const char *name; /* valid only while the track is declared */
 };
 
@@ -35,7 +35,9 @@ struct note {
     int64_t number;
 };
 
-enum { MAX_NOTES = 8 };
+enum {
+    MAX_NOTES = 8
+};
 
 struct slice {
     const struct track *track;

@@ -13,16 +13,15 @@
 #define NEAR(type, member, name, base) [AT(type, member)] = {name, AT(type, base), 0}
 #define PLAIN(type, member) STEADY(type, member, #member)
 
-#define SPAN_FIELDS(start_base)                                                                   \
-    COUNTING(span_record, id, "id"), PLAIN(span_record, status), PLAIN(span_record, tid),         \
-        NEAR(span_record, start_ticks, "start_ticks", start_base),                                \
+#define SPAN_FIELDS(start_base)                                                           \
+    COUNTING(span_record, id, "id"), PLAIN(span_record, status), PLAIN(span_record, tid), \
+        NEAR(span_record, start_ticks, "start_ticks", start_base),                        \
         NEAR(span_record, end_ticks, "end_ticks", start_ticks)
 
-#define COMMAND_FIELDS                                                                            \
-    SPAN_FIELDS(start_ticks), NEAR(command_record, call_id, "call_id", span.id),                  \
-        PLAIN(command_record, device), PLAIN(command_record, queue),                              \
-        PLAIN(command_record, queued_within_ticks),                     \
-        PLAIN(command_record, queued_ns), NEAR(command_record, submit_ns, "submit_ns", queued_ns), \
+#define COMMAND_FIELDS                                                                                              \
+    SPAN_FIELDS(start_ticks), NEAR(command_record, call_id, "call_id", span.id), PLAIN(command_record, device),     \
+        PLAIN(command_record, queue), PLAIN(command_record, queued_within_ticks), PLAIN(command_record, queued_ns), \
+        NEAR(command_record, submit_ns, "submit_ns", queued_ns),                                                    \
         NEAR(command_record, start_ns, "start_ns", submit_ns), NEAR(command_record, end_ns, "end_ns", start_ns)
 
 /* clang-format off */

@@ -70,7 +70,9 @@ struct process_record {
     uint64_t omitted_kinds;  /* OMITTED_ bits */
 };
 
-enum { OMITTED_CALLS = 1 };
+enum {
+    OMITTED_CALLS = 1
+};
 
 enum ending_cause {
     ENDING_UNKNOWN, /* it is gone, and nobody saw how */
@@ -167,7 +169,7 @@ struct command_record {
     uint64_t device;
     uint64_t queue;
     uint64_t queued_within_ticks; /* of the start; 0 if unknown */
-    uint64_t queued_ns; /* these four by the device's clock */
+    uint64_t queued_ns;           /* these four by the device's clock */
     uint64_t submit_ns;
     uint64_t start_ns;
     uint64_t end_ns;

@@ -10,7 +10,9 @@
 #include "support/messages.h"
 #include "tracefile/reader.h"
 
-enum { MAX_STEM_BYTES = 200 };
+enum {
+    MAX_STEM_BYTES = 200
+};
 
 static bool create_with_free_name(struct destination *destination, const char *program)
 {

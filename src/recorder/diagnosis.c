@@ -111,6 +111,8 @@ static char *find_cause(const struct filters *filters, const char *loader)
     char *obstacle = probe_for_obstacle(loader);
     if (obstacle)
         return obstacle;
+    if (filters->runtimes)
+        return format_string("the program used no runtime named in '--runtime %s'", filters->runtimes);
     if (filters->omits_calls)
         return format_string("the program launched, copied and allocated nothing, and --no-calls left its calls out");
     return format_string("the program made no OpenCL call, or reached its driver by another way than the system's "

@@ -118,7 +118,8 @@ static NOINLINE bool take_whole_record(struct intake *intake, struct wire_header
     if (header.kind >= RECORD_KIND_COUNT || header.kind == RECORD_CALL || !(KIND_BIT(header.kind) & AGENT_KINDS))
         return false;
     struct record record = {.kind = header.kind, .fields = words + 1};
-    if (!view_tail(&record, words + 1 + kind_layouts[record.kind].field_count, header.value_count, words + header.words))
+    if (!view_tail(&record, words + 1 + kind_layouts[record.kind].field_count, header.value_count,
+                   words + header.words))
         return false;
     if (kind_is_span(record.kind))
         take_span(intake, &record);

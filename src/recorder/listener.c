@@ -10,7 +10,9 @@
 #include "support/messages.h"
 
 /* A process connects, makes its segment and then sends. One that is stopped in between is not waited for. */
-enum { OFFER_PATIENCE_MS = 5000 };
+enum {
+    OFFER_PATIENCE_MS = 5000
+};
 
 bool listener_open(struct listener *listener)
 {

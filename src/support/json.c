@@ -7,7 +7,9 @@
 #include "support/unicode.h"
 #include "support/units.h"
 
-enum { NUMBER_BYTES = 32 };
+enum {
+    NUMBER_BYTES = 32
+};
 
 static void put_string(FILE *file, const char *text)
 {

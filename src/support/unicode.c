@@ -7,7 +7,9 @@
 
 #include "support/messages.h"
 
-enum { MAX_ESCAPE_BYTES_PER_BYTE = 4 };
+enum {
+    MAX_ESCAPE_BYTES_PER_BYTE = 4
+};
 
 static const char ellipsis[] = "...";
 
@@ -50,8 +52,8 @@ char *text_made_valid(const char *text)
 /* Controls, line separators, and what reorders the text around it. */
 static bool steers_terminal(uint32_t character)
 {
-    return character < ' ' || (character >= 0x7F && character <= 0x9F) || (character >= 0x2028 && character <= 0x202E) ||
-           (character >= 0x2066 && character <= 0x2069);
+    return character < ' ' || (character >= 0x7F && character <= 0x9F) ||
+           (character >= 0x2028 && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
 }
 
 static size_t columns_of(uint32_t character)

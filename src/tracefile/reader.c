@@ -13,7 +13,9 @@
 #include "support/progress.h"
 #include "tracefile/codec.h"
 
-enum { SEARCH_BYTES = 64 * 1024 };
+enum {
+    SEARCH_BYTES = 64 * 1024
+};
 
 struct block_reader {
     int file;

@@ -5,7 +5,9 @@
 
 #include "base/futex.h"
 
-enum { ANNOUNCEMENTS_PER_LAP = 8 };
+enum {
+    ANNOUNCEMENTS_PER_LAP = 8
+};
 
 bool ring_reader_open(struct ring_reader *reader, struct ring *ring)
 {

@@ -3,7 +3,9 @@
 
 #include "base/futex.h"
 
-enum { WAKES_PER_LAP = 4 };
+enum {
+    WAKES_PER_LAP = 4
+};
 
 size_t ring_memory_bytes(uint32_t chunk_count, uint32_t chunk_bytes)
 {
@@ -34,7 +36,8 @@ static struct chunk *claim_free_chunk(struct ring *ring)
             index = 0;
         struct chunk *chunk = &ring->chunks[index];
         uint64_t stamp = CHUNK_FREE;
-        if (atomic_load(&chunk->stamp) == stamp && atomic_compare_exchange_strong(&chunk->stamp, &stamp, CHUNK_CLAIMED)) {
+        if (atomic_load(&chunk->stamp) == stamp &&
+            atomic_compare_exchange_strong(&chunk->stamp, &stamp, CHUNK_CLAIMED)) {
             atomic_store_explicit(&ring->control->search_start, index + 1, memory_order_relaxed);
             return chunk;
         }

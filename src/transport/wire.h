@@ -28,7 +28,9 @@ struct __attribute__((may_alias)) wire_call {
     uint64_t values[];
 };
 
-enum { WIRE_WORD_BYTES = sizeof(uint64_t) };
+enum {
+    WIRE_WORD_BYTES = sizeof(uint64_t)
+};
 
 static inline size_t wire_words(size_t bytes)
 {

@@ -4,7 +4,9 @@
 
 #include "adapters/opencl/layer.h"
 
-enum { EXTENSION_TARGETS = 4 };
+enum {
+    EXTENSION_TARGETS = 4
+};
 
 /* Each platform has its own function, and a wrapper is told of none. So there is an entry for each target. */
 struct extension {

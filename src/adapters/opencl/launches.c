@@ -6,7 +6,9 @@
 #include "adapters/opencl/flights.h"
 #include "base/map.h"
 
-enum { DIMENSIONS = 3 };
+enum {
+    DIMENSIONS = 3
+};
 
 static struct map kernel_names;          /* by handle; a cache, emptied of a kernel at each release */
 static struct map command_buffer_queues; /* by handle; an entry stays until its handle is used again */

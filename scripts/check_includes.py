@@ -1,0 +1,64 @@
+"""Checks that each folder of src/ includes only what the architecture allows it, and that code which is loaded into
+the traced program includes no library but libc."""
+
+import re
+import sys
+from pathlib import Path
+
+# What a folder may include directly. It may also include whatever those may.
+GUEST_FOLDERS: dict[str, list[str]] = {
+    "base": [],
+    "model": ["base"],
+    "transport": ["model"],
+    "core": ["transport"],
+    "adapters": ["base"],
+    "agent": ["transport"],
+}
+COMMAND_FOLDERS = {
+    "support": ["base"],
+    "tracefile": ["model", "support"],
+    "recorder": ["transport", "tracefile"],
+    "analysis": ["tracefile"],
+    "export": ["analysis"],
+    "cli": ["recorder", "export"],
+}
+FOLDERS = GUEST_FOLDERS | COMMAND_FOLDERS
+
+LIBC = re.compile(
+    r"(sys|linux|pitot)/.*|(assert|dlfcn|errno|fcntl|limits|link|pthread|regex|sched|search|signal|stdalign|stdarg"
+    r"|stdatomic|stdbool|stddef|stdint|stdio|stdlib|string|time|unistd|wchar)\.h"
+)
+VENDOR_HEADERS = {"adapters/opencl": "CL/"}
+
+
+def reachable(folder: str) -> set[str]:
+    return {folder}.union(*(reachable(other) for other in FOLDERS[folder]))
+
+
+def is_allowed(file: Path, bracket: str, header: str) -> bool:
+    folder, place = file.parts[0], str(file.parent)
+    if folder not in FOLDERS:
+        return False
+    if bracket == "<":
+        is_vendors = place in VENDOR_HEADERS and header.startswith(VENDOR_HEADERS[place])
+        return folder in COMMAND_FOLDERS or is_vendors or bool(LIBC.fullmatch(header))
+    if header.startswith("adapters/"):
+        return str(Path(header).parent) == place
+    return header.endswith(".pb-c.h") or (".." not in header and header.split("/")[0] in reachable(folder))
+
+
+def main(source: Path) -> int:
+    faults = [
+        f"{path}:{number}: may not include {match[2]}"
+        for path in sorted(source.rglob("*.[ch]"))
+        for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1)
+        if (match := re.match(r'\s*#\s*include\s*([<"])(.*?)[>"]', line))
+        and not is_allowed(path.relative_to(source), match[1], match[2])
+    ]
+    for fault in faults:
+        print(fault, file=sys.stderr)
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "src"))

@@ -1,0 +1,10 @@
+# Doubles, for faults that no runtime here can be made to have. They are never installed.
+
+if(OPENCL_INCLUDE_DIR)
+    add_library(faulty_driver MODULE faulty_driver.c)
+    target_link_libraries(faulty_driver PRIVATE headers)
+
+    add_library(old_loader SHARED old_loader.c)
+    target_link_libraries(old_loader PRIVATE headers)
+    set_target_properties(old_loader PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY old_loader)
+endif()

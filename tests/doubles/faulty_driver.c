@@ -1,0 +1,85 @@
+/* A double for drivers with faults that PoCL lacks. It is a layer, to be put between Pitot's and the real driver.
+ * FAULTS in the environment names them:
+ *   clock      the device's clock is years ahead, and runs fast by 100 ppm
+ *   wrap       it has 28 bits, so it wraps every 268 ms
+ *   zeros      about a tenth of the start times are 0
+ *   callbacks  of each event's callbacks the first, which is Pitot's, never comes
+ *   version    cl_khr_command_buffer claims a version with other signatures than the headers have
+ * With none it only announces itself, and so stands in for a user's own layer. */
+#include "adapters/opencl/api.h"
+
+#include <CL/cl_layer.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+static cl_icd_dispatch next;
+static cl_icd_dispatch own;
+
+static bool has_fault(const char *name)
+{
+    const char *faults = getenv("FAULTS");
+    return faults && strstr(faults, name);
+}
+
+static cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t size, void *value, size_t *size_ret)
+{
+    cl_int status = next.clGetEventProfilingInfo(event, name, size, value, size_ret);
+    cl_ulong *time = value;
+    if (status != CL_SUCCESS || !time)
+        return status;
+    bool is_zeroed = has_fault("zeros") && name == CL_PROFILING_COMMAND_START && *time / 64 % 10 == 0;
+    if (has_fault("clock"))
+        *time += *time / 10000 + UINT64_C(1700000000000000000);
+    if (has_fault("wrap"))
+        *time &= (1U << 28) - 1;
+    if (is_zeroed)
+        *time = 0;
+    return status;
+}
+
+static cl_int set_callback(cl_event event, cl_int trigger, void(CL_CALLBACK *callback)(cl_event, cl_int, void *),
+                           void *user)
+{
+    static _Thread_local cl_event previous;
+    bool is_first = event != previous;
+    previous = event;
+    if (is_first && has_fault("callbacks"))
+        return next.clRetainEvent(event); /* so that its address is not used again */
+    return next.clSetEventCallback(event, trigger, callback, user);
+}
+
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *size_ret)
+{
+    cl_int status = next.clGetDeviceInfo(device, name, size, value, size_ret);
+    cl_name_version *extensions = name == CL_DEVICE_EXTENSIONS_WITH_VERSION && has_fault("version") ? value : NULL;
+    for (size_t i = 0; extensions && i < size / sizeof *extensions; i++)
+        extensions[i].version = CL_MAKE_VERSION(0, 9, 5);
+    return status;
+}
+
+EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                               size_t *param_value_size_ret)
+{
+    (void)param_value_size;
+    (void)param_value_size_ret;
+    *(cl_layer_api_version *)param_value = CL_LAYER_API_VERSION_100;
+    return param_name == CL_LAYER_API_VERSION ? CL_SUCCESS : CL_INVALID_VALUE;
+}
+
+EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
+                            const cl_icd_dispatch **layer_dispatch_ret)
+{
+    if (!getenv("FAULTS"))
+        puts("the user's layer is here");
+    next = own = *target_dispatch;
+    own.clGetEventProfilingInfo = get_profiling_info;
+    own.clSetEventCallback = set_callback;
+    own.clGetDeviceInfo = get_device_info;
+    *num_entries_ret = num_entries;
+    *layer_dispatch_ret = &own;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,21 @@
+# Programs for the system tests to trace. Each holds several scenarios, named by its first argument.
+
+add_library(scenario STATIC scenario.c)
+target_link_libraries(scenario PUBLIC headers)
+
+add_executable(stranger stranger.c)
+target_link_libraries(stranger PRIVATE scenario libpitot)
+
+if(NOT OPENCL_INCLUDE_DIR OR NOT OPENCL_LIBRARY)
+    return()
+endif()
+
+add_library(rig STATIC rig.c)
+target_link_libraries(rig PUBLIC scenario ${OPENCL_LIBRARY})
+foreach(name commands endings processes threads transparency)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE rig)
+endforeach()
+
+add_executable(reopen reopen.c)
+target_link_libraries(reopen PRIVATE scenario)

@@ -1,0 +1,140 @@
+/* The ways in which a program ends. */
+#include <semaphore.h>
+#include <signal.h>
+#include <stdint.h>
+
+#include "rig.h"
+
+enum {
+    LAUNCHES = 50
+};
+
+static struct rig rig;
+
+static void CL_CALLBACK post(cl_event event, cl_int status, void *semaphore)
+{
+    (void)event;
+    (void)status;
+    sem_post(semaphore);
+}
+
+static void wait_as_told(cl_event last)
+{
+    cl_int status = CL_QUEUED;
+    sem_t semaphore;
+    if (has_argument("finish"))
+        OK(clFinish(rig.queue));
+    if (has_argument("event"))
+        OK(clWaitForEvents(1, &last));
+    if (has_argument("read"))
+        rig_first_item(&rig);
+    while (has_argument("poll") && status != CL_COMPLETE)
+        OK(clGetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    if (has_argument("callback")) {
+        sem_init(&semaphore, 0, 0);
+        OK(clSetEventCallback(last, CL_COMPLETE, post, &semaphore));
+        sem_wait(&semaphore);
+    }
+}
+
+/* Its arguments name a way to wait, or none, and a way to end. */
+static void launch_and_end(void)
+{
+    rig = rig_open();
+    rig_launch(&rig, "add", 1);
+    OK(clFinish(rig.queue)); /* so that no compiler is running at the end */
+    rig_launch(&rig, "add", LAUNCHES - 2);
+    cl_event last;
+    const size_t one = 1;
+    OK(clEnqueueNDRangeKernel(rig.queue, rig_kernel(&rig, "add"), 1, NULL, &one, &one, 0, NULL, &last));
+    wait_as_told(last);
+    if (has_argument("_exit"))
+        _exit(3);
+    if (has_argument("abort"))
+        abort();
+    if (has_argument("store"))
+        *(volatile int *)(uintptr_t)(number_argument(0) + 64) = 0;
+    if (has_argument("term"))
+        kill(getpid(), SIGTERM);
+    if (has_argument("kill"))
+        kill(getpid(), SIGKILL);
+}
+
+static void start(const char *kernel)
+{
+    rig = rig_open();
+    rig_launch(&rig, "add", LAUNCHES);
+    rig_launch(&rig, kernel, 1);
+}
+
+static void crash_in_kernel(void)
+{
+    start("crash");
+    clFinish(rig.queue);
+}
+
+static void hang_in_kernel(void)
+{
+    start("forever");
+    printf("hanging %d\n", (int)getpid());
+    clFinish(rig.queue);
+}
+
+static void exit_while_running(void)
+{
+    rig = rig_open();
+    cl_kernel kernel = rig_kernel(&rig, "forever");
+    cl_event event;
+    OK(clEnqueueTask(rig.queue, kernel, 0, NULL, &event));
+    for (cl_int status = CL_QUEUED; status != CL_RUNNING;)
+        OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    exit(7);
+}
+
+static bool makes_late_calls;
+
+static void call_from_handler(void)
+{
+    make_calls(2);
+}
+
+__attribute__((destructor)) static void call_from_destructor(void)
+{
+    if (makes_late_calls)
+        make_calls(4);
+}
+
+/* The handler is registered before Pitot is loaded, so it runs after everything of Pitot's. */
+static void late_calls(void)
+{
+    atexit(call_from_handler);
+    makes_late_calls = true;
+    make_calls(1);
+}
+
+static void scribble(void)
+{
+    make_calls(1000);
+    meet_the_test("before");
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char line[512];
+    while (fgets(line, sizeof line, maps) && !strstr(line, "pitot-segment"))
+        continue;
+    char *end;
+    unsigned char *first = (unsigned char *)strtoul(line, &end, 16);
+    unsigned char *last = (unsigned char *)strtoul(end + 1, NULL, 16);
+    unsigned seed = (unsigned)number_argument(0);
+    for (unsigned char *byte = first; byte < last; byte++)
+        *byte = (unsigned char)(rand_r(&seed) % 3 ? 0 : rand_r(&seed));
+    make_calls(1000);
+}
+
+const struct scenario scenarios[] = {
+    SCENARIO(launch_and_end),
+    SCENARIO(crash_in_kernel),
+    SCENARIO(hang_in_kernel),
+    SCENARIO(exit_while_running),
+    SCENARIO(late_calls),
+    SCENARIO(scribble),
+    {0},
+};

@@ -1,0 +1,87 @@
+/* A runtime that Pitot knows nothing about, for what no OpenCL program can say. */
+#include <locale.h>
+#include <time.h>
+
+#include <pitot/runtime.h>
+
+#include "scenario.h"
+
+static pitot_runtime *runtime;
+static pitot_device *device;
+static uint32_t queue;
+
+static void start(const char *device_name)
+{
+    static const pitot_parameter parameters[] = {
+        {"label", PITOT_TYPE_STRING}, {"weight", PITOT_TYPE_DOUBLE}, {"delta", PITOT_TYPE_SIGNED}};
+    static const pitot_operation_info launch = {"launch", parameters, 3, PITOT_RESULT_NONZERO_FAILS, PITOT_TYPE_NONE};
+    pitot_runtime_info info = {
+        .size = sizeof info, .name = "stranger", .operations = &launch, .operation_count = 1, .handle = &runtime};
+    CHECK(pitot_runtime_register(&info) == PITOT_OK);
+    CHECK(pitot_device_add(runtime, &(pitot_device_info){sizeof(pitot_device_info), device_name, 0}, &device) ==
+          PITOT_OK);
+    CHECK(pitot_queue_add(device, &queue) == PITOT_OK);
+}
+
+static uint64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* The name is wiped and freed right after it is handed over. */
+static pitot_span launch(const char *text)
+{
+    char *copy = strdup(text);
+    const double weight = 0.5;
+    uint64_t words[] = {(uintptr_t)copy, 0, (uint64_t)-3};
+    memcpy(&words[1], &weight, sizeof weight);
+    pitot_frame frame;
+    pitot_call_enter(&frame, runtime, 0, words);
+    pitot_dispatch_info info = {.size = sizeof info, .device = device, .queue = queue};
+    pitot_span span;
+    CHECK(pitot_name_intern(copy, &info.name) == PITOT_OK && pitot_dispatch_begin(&info, &span) == PITOT_OK);
+    pitot_call_exit(&frame, 0, 0);
+    explicit_bzero(copy, strlen(copy));
+    free(copy);
+    return span;
+}
+
+static void run(const char *name)
+{
+    pitot_span span = launch(name);
+    pitot_device_times times = {.start_ns = now_ns()};
+    times.end_ns = now_ns();
+    CHECK(pitot_span_end(span, PITOT_STATE_DONE, &times) == PITOT_OK);
+}
+
+/* A kernel for each argument. The first also names the device, and a kernel that never ends. */
+static void names(void)
+{
+    CHECK(arguments[0]);
+    const char *first = arguments[0];
+    setlocale(LC_ALL, "");
+    start(first);
+    for (char **name = arguments; *name; name++)
+        run(*name);
+    launch(first);
+}
+
+static void *run_many(void *unused)
+{
+    for (int i = 0; i < 20000; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "kernel%d", i % 1000);
+        run(name);
+    }
+    return unused;
+}
+
+static void many_names(void)
+{
+    start("device");
+    run_threads(4, run_many);
+}
+
+const struct scenario scenarios[] = {SCENARIO(names), SCENARIO(many_names), {0}};

@@ -1,0 +1,139 @@
+"""What the OpenCL adapter records."""
+
+import os
+from pathlib import Path
+
+import pytest
+from driving import FAULTY_DRIVER, TRACE, column, lost, pitot, program, record, record_like_control, report, rows
+from driving import value, with_faults
+
+IN_ORDER = """
+    SELECT count(*) FROM dispatches d JOIN calls c ON c.id = d.call_id
+    JOIN calls w ON w.id = (SELECT min(id) FROM calls WHERE id > c.id AND name = 'clFinish')
+    WHERE c.start_ns <= d.queued_ns AND d.queued_ns <= d.submit_ns AND d.submit_ns <= d.start_ns
+    AND d.start_ns <= d.end_ns AND d.end_ns <= w.end_ns AND NOT d.suspect_time"""
+
+
+def arguments_of(name):
+    return rows(f"SELECT name, value FROM call_args WHERE call_id = (SELECT min(id) FROM calls WHERE name = '{name}')")
+
+
+def test_calls_have_their_arguments_results_and_thread():
+    record(program("commands", "allocations"))
+    created = dict(arguments_of("clCreateBuffer"))
+    assert list(created) == ["context", "flags", "size", "host_ptr", "errcode_ret", "return"]
+    assert (created["flags"], created["size"], created["errcode_ret"]) == ("0x20", "4096", "0x0")
+    assert created["context"] == dict(arguments_of("clCreateContext"))["return"] != "0x0"
+    assert dict(arguments_of("clBuildProgram"))["options"] == "-DUNUSED=1"
+    assert column("SELECT result FROM calls WHERE name = 'clCreateBuffer' ORDER BY id") == [0, 0, 0, -61]
+    assert column("SELECT result FROM calls WHERE name = 'clSVMFree'") == [None]
+    assert rows("SELECT DISTINCT tid = pid, runtime, end_ns >= start_ns FROM calls") == [(1, "opencl", 1)]
+    assert value("SELECT count(*) FROM calls WHERE name LIKE 'clGet%Info'") == 0  # Pitot's own are not traced
+
+
+def test_launches_have_their_shape_and_call_and_a_refused_one_is_no_dispatch():
+    record(program("commands", "shapes"))
+    shapes = "grid_x, grid_y, grid_z, group_x, group_y, group_z"
+    assert rows(f"SELECT c.name, d.name, state, {shapes} FROM dispatches d JOIN calls c ON c.id = call_id") == [
+        ("clEnqueueNDRangeKernel", "add", "done", 64, 1, 1, None, None, None),
+        ("clEnqueueNDRangeKernel", "add", "done", 8, 6, 4, 4, 3, 2),
+        ("clEnqueueTask", "add", "done", 1, 1, 1, 1, 1, 1),
+        ("clEnqueueNativeKernel", "(native kernel)", "done", *[None] * 6),
+    ]
+    assert column("SELECT result FROM calls WHERE result") == [-54]
+
+
+def test_every_transfer_has_its_direction_and_size():
+    record(program("commands", "transfers"))
+    found = rows(
+        "SELECT substr(name, 10), direction, bytes FROM copies JOIN calls ON calls.id = call_id ORDER BY calls.id"
+    )
+    assert [" ".join(map(str, row)) for row in found] == [
+        "WriteBuffer to_device 100", "ReadBuffer to_host 200", "CopyBuffer on_device 300", "FillBuffer fill 400",
+        "WriteBufferRect to_device 64", "ReadBufferRect to_host 64", "CopyBufferRect on_device 64",
+        "MapBuffer map 500", "UnmapMemObject unmap 500", "MigrateMemObjects to_device 600",
+        "WriteImage to_device 32", "ReadImage to_host 32", "CopyImage on_device 32", "CopyImageToBuffer on_device 32",
+        "CopyBufferToImage on_device 32", "FillImage fill 32", "MapImage map 32", "UnmapMemObject unmap 32",
+        "SVMMemcpy to_device 10", "SVMMemcpy to_host 20", "SVMMemcpy on_device 30", "SVMMemFill fill 40",
+        "SVMMap map 50", "SVMUnmap unmap 50",
+    ]
+    assert rows("SELECT DISTINCT state, suspect_time, end_ns >= start_ns FROM copies") == [("done", 0, 1)]
+
+
+def test_an_allocation_ends_with_its_last_reference_or_view():
+    record(program("commands", "allocations"))
+    found = rows("SELECT name, bytes FROM allocations a JOIN calls c ON c.id = call_id ORDER BY a.end_ns NULLS LAST")
+    assert found == [("clSVMAlloc", 3000), ("clCreateBuffer", 2000), ("clCreateBuffer", 4096), ("clCreateBuffer", 1000)]
+    assert report()["memory"] == {
+        "allocations": 4, "bytes": 10096, "peak_bytes": 10096, "unreleased": 1, "unreleased_bytes": 1000,
+    }
+
+
+@pytest.mark.parametrize("clock", ["cycles", "system"])
+def test_device_times_are_the_runtimes_and_lie_between_call_and_wait(clock):
+    durations = record(program("commands", "paced", 200), env={"PITOT_CLOCK": clock}).stdout.split()
+    assert value(IN_ORDER) == 200
+    assert column("SELECT end_ns - start_ns FROM dispatches ORDER BY id") == list(map(int, durations))
+
+
+def test_a_clock_with_an_offset_and_drift_is_fitted():
+    record(program("commands", "paced", 1000), env=with_faults("clock"))
+    assert value(IN_ORDER) == 1000
+    assert report()["devices"][0]["clock_error_ns"] < 50_000  # the drift alone adds up to over 100 us
+
+
+def test_wrapped_and_zero_times_are_flagged_and_kept():
+    result = record(program("commands", "paced", 1000), env=with_faults("clock,wrap,zeros"))
+    suspect = value("SELECT count(*) FROM dispatches WHERE suspect_time AND state = 'done'")
+    assert 30 < value("SELECT count(*) FROM dispatches WHERE start_ns IS NULL") <= suspect < 200
+    assert value(IN_ORDER) == 1000 - suspect
+    assert f"Suspect: {suspect} kernels" in result.stderr
+
+
+def test_two_platforms_keep_their_own_devices_and_clocks():
+    oclgrind = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+    if not oclgrind.exists():
+        pytest.skip("needs Oclgrind")
+    os.mkdir("vendors")
+    Path("vendors/a.icd").write_text(Path("/etc/OpenCL/vendors/pocl.icd").read_text())
+    Path("vendors/b.icd").write_text(f"{oclgrind}\n")
+    assert (
+        record_like_control(program("commands", "platforms"), env={"OCL_ICD_VENDORS": "./vendors"}).stdout == "5\n5\n"
+    )
+    assert column("SELECT count(*) FROM dispatches WHERE state = 'done' GROUP BY device, device_id, queue") == [5, 5]
+    assert value("SELECT count(DISTINCT device) FROM dispatches") == 2
+    assert value(IN_ORDER) == 10
+
+
+def test_an_enqueued_command_buffer_is_one_dispatch():
+    result = record_like_control(program("commands", "command_buffer"))
+    assert result.stdout == "6\n"
+    launched = "SELECT c.name, d.name, state FROM dispatches d JOIN calls c ON c.id = call_id"
+    assert rows(launched) == [("clEnqueueCommandBufferKHR", "(command buffer)", "done")] * 3
+    assert value("SELECT count(*) FROM calls WHERE name = 'clCommandNDRangeKernelKHR'") == 2
+    assert "calls to clSetContentSizeBufferPoCL are not traced" in pitot("report", TRACE).stderr
+
+
+def test_provisional_functions_of_another_version_are_left_alone():
+    result = record(program("commands", "command_buffer"), env=with_faults("version"))
+    assert result.stdout == "6\n" and "the clCommand functions are not traced" in result.stderr
+    assert value("SELECT count(*) FROM calls WHERE name LIKE 'clCommand%'") == 0
+    assert value("SELECT count(*) FROM dispatches") == 3
+
+
+def test_a_command_that_fails_is_failed():
+    assert "Failed: 1 kernel, all add" in record_like_control(program("commands", "failing")).stderr
+    assert rows("SELECT state, start_ns FROM dispatches") == [("failed", None)]
+
+
+def test_the_users_own_layer_stays_also_in_children():
+    layers = {"OPENCL_LAYERS": str(FAULTY_DRIVER)}
+    assert record_like_control(program("processes", "execs"), env=layers).stdout.count("layer is here") == 2
+    assert value("SELECT count(DISTINCT process_id) FROM calls") == 2
+
+
+@pytest.mark.parametrize("scenario", ["queues", "references", "invalid_calls"])
+def test_the_program_cannot_tell(scenario):
+    assert record_like_control(program("transparency", scenario)).returncode == 0
+    assert value("SELECT count(*) FROM calls") > 10 and lost() == 0
+    assert value("SELECT count(*) FROM dispatches WHERE start_ns IS NULL") == 0

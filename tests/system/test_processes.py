@@ -1,0 +1,147 @@
+"""Children, threads and long runs."""
+
+import os
+import pty
+import signal
+import subprocess
+
+import pytest
+from driving import COUNTED_CALLS, PITOT, SANITIZE, TRACE, Live, column, lost, program, record, record_command
+from driving import record_like_control, rows, run, value
+
+BY_PROCESS = """
+    SELECT count(*), exit_code FROM calls JOIN processes USING (process_id) WHERE name = 'clGetPlatformInfo'
+    GROUP BY process_id ORDER BY 1"""
+
+
+def test_forks_before_and_after_the_runtime_starts_have_a_stream_each():
+    record(program("processes", "forks"))
+    assert rows(BY_PROCESS) == [(10, 4), (30, 5), (40, 0)]
+    assert rows("SELECT count(*), count(DISTINCT pid) FROM processes") == [(3, 3)]
+    assert value("SELECT count(*) FROM calls WHERE tid != pid") == 0
+
+
+def test_what_a_parent_began_does_not_end_in_its_child():
+    record(program("processes", "child_releases_parents_buffer"))
+    assert rows("SELECT bytes, end_ns FROM allocations") == [(4096, None)]
+
+
+def test_an_exec_starts_a_new_image_of_the_same_pid():
+    record(program("processes", "execs"))
+    assert rows(BY_PROCESS) == [(10, None), (20, 0)]
+    assert rows("SELECT count(*), count(DISTINCT pid) FROM processes") == [(2, 1)]
+
+
+def test_programs_in_one_shell_line_share_one_timeline():
+    calls = program("processes", "calls")[0]
+    record(["sh", "-c", '"$0" calls 10; "$0" calls 20; exit 6', calls], status=6)
+    assert rows(BY_PROCESS) == [(10, 0), (20, 0)]
+    assert rows("SELECT exit_code FROM processes WHERE command LIKE 'sh -c %'") == [(6,)]
+    first, second = rows("SELECT min(start_ns), max(end_ns) FROM calls GROUP BY process_id")
+    assert 0 < first[0] < first[1] < second[0]
+
+
+def test_closing_every_descriptor_loses_nothing():
+    record(program("processes", "closes_descriptors"))
+    assert (value(COUNTED_CALLS), lost()) == (200_010, 0)
+
+
+def test_a_daemon_is_waited_for_but_not_for_ever():
+    record(program("processes", "short_daemon"))
+    assert rows(BY_PROCESS) == [(20, 0)]
+    with Live(program("processes", "daemon_until_told")) as live:
+        live.meet("daemon")
+        assert "still running" in live.wait()
+        live.go_on()
+        assert live.recorder.stdout.readline() == "daemon done\n"
+    assert rows(BY_PROCESS) == [(10, 0), (20, None)]
+
+
+def test_arguments_input_signals_and_descriptors_are_the_programs_own():
+    def set_signals():
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+
+    command = program("transparency", "surroundings", "two words", "", "it's", "-o", "--")
+    result = record_like_control(command, input="from stdin", preexec_fn=set_signals)
+    assert "<two words>\n<>\n" in result.stdout and result.stdout.endswith("from stdin")
+    assert value("SELECT command FROM processes").endswith("surroundings 'two words' '' 'it'\\''s' -o --")
+
+
+def test_ctrl_c_reaches_the_program_once_and_the_summary_follows():
+    command = record_command(program("transparency", "interrupted"))
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.execv(PITOT, command)
+    with open(terminal, "rb", buffering=0) as screen:
+        assert screen.readline() == b"terminal 1\r\n"
+        os.write(terminal, b"\x03")
+        assert screen.readline().endswith(b"interrupts 1\r\n")
+        while not screen.readline().startswith(b"Trace: "):
+            pass
+        assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 5
+
+
+def test_a_signal_to_the_recorder_is_passed_on():
+    with Live(program("commands", "calls_in_two_bursts", 10, 10)) as live:
+        live.meet("between")
+        live.recorder.terminate()
+        assert "SIGTERM" in live.wait(143)
+    assert value(COUNTED_CALLS) == 10
+
+
+def test_a_thousand_threads_at_once_lose_nothing():
+    record(program("threads", "all_at_once", 1000))
+    assert (column(f"{COUNTED_CALLS} GROUP BY tid"), lost()) == ([100] * 1000, 0)
+
+
+def test_more_threads_than_chunks_lose_only_what_is_counted():
+    record(program("threads", "all_at_once", 2500))
+    assert value(COUNTED_CALLS) + lost() == 250_000
+    assert value("SELECT count(*) FROM calls WHERE end_ns IS NULL") == 0
+
+
+def assert_levels_off(result):
+    """The buffer is wholly in use by the fifth of ten readings. A sanitizer holds on to memory of its own."""
+    kib = list(map(int, result.stdout.split()))
+    assert SANITIZE or kib[9] - kib[4] < 1024
+
+
+def test_short_lived_threads_lose_nothing_in_bounded_memory():
+    count = 10_000 if SANITIZE else 100_000
+    assert_levels_off(record(program("threads", "short_lived", count)))
+    assert (value(COUNTED_CALLS), lost()) == (count, 0)
+
+
+def test_calls_from_a_signal_handler_are_recorded_or_counted():
+    issued = int(record(program("threads", "signal_handler")).stdout)
+    assert value(COUNTED_CALLS) + lost() == issued
+    assert value("SELECT count(*) FROM calls WHERE end_ns IS NULL") == 0
+
+
+def test_threads_launch_on_shared_and_own_queues():
+    record(program("threads", "launchers"))
+    assert column("SELECT count(*) FROM dispatches WHERE state = 'done' GROUP BY queue ORDER BY 1") == [500, 500, 1000]
+    assert column("SELECT count(*) FROM dispatches JOIN calls ON calls.id = call_id GROUP BY tid") == [500] * 4
+
+
+def test_threads_of_another_runtime_share_many_names():
+    record(program("stranger", "many_names"), "--exclude-kernel", "[13579]$")
+    assert column("SELECT count(*) FROM dispatches WHERE runtime = 'stranger' GROUP BY name") == [80] * 500
+
+
+def peak_kib(*arguments):
+    result = subprocess.run(["time", "-f", "%M", PITOT, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert result.returncode == 0
+    return int(result.stderr)
+
+
+def test_memory_levels_off_in_a_long_run():
+    if run(["sh", "-c", "command -v time"], status=None).returncode:
+        pytest.skip("needs GNU time")
+    count = 100_000 if SANITIZE else 1_000_000
+    assert_levels_off(record(program("commands", "long_run", count)))
+    assert rows("SELECT state, count(*) FROM dispatches GROUP BY 1") == [("done", count)] and lost() == 0
+    assert value("SELECT count(end_ns) FROM allocations") == count // 10
+    for command in (["report"], ["export", "-o", "/dev/null"], ["query", "SELECT count(*) FROM call_args"]):
+        assert peak_kib(command[0], TRACE, *command[1:]) < 64 * 1024 or SANITIZE

@@ -1,0 +1,112 @@
+#include <string.h>
+
+#include "analysis/histogram.h"
+#include "analysis/intervals.h"
+#include "analysis/memory_curve.h"
+#include "base/clock.h"
+#include "testing.h"
+
+static int compare_values(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static void assert_within_a_percent(int64_t value, int64_t exact)
+{
+    assert_in_range(value, exact - exact / 100, exact + exact / 100);
+}
+
+TEST(quantiles_are_within_a_percent)
+{
+    uint64_t seed = 1;
+    for (int round = 0; round < 500; round++) {
+        int64_t values[400];
+        size_t count = 1 + random_below(&seed, COUNT_OF(values));
+        struct histogram histogram = {0};
+        int64_t total = 0;
+        for (size_t i = 0; i < count; i++) {
+            values[i] = (int64_t)(random_magnitude(&seed) >> 12);
+            total += values[i];
+            histogram_add(&histogram, values[i]);
+        }
+        qsort(values, count, sizeof *values, compare_values);
+        assert_true(histogram.total == total && histogram.min == values[0] && histogram.max == values[count - 1]);
+        assert_within_a_percent(histogram_median(&histogram), (values[(count - 1) / 2] + values[count / 2]) / 2);
+        assert_within_a_percent(histogram_percentile(&histogram, 99), values[(count * 99 + 99) / 100 - 1]);
+        histogram_free(&histogram);
+    }
+}
+
+TEST(the_union_agrees_with_a_bitmap)
+{
+    uint64_t seed = 2;
+    for (int round = 0; round < 200; round++) {
+        char covered[2100] = {0};
+        int64_t total = 0;
+        struct intervals intervals = {0};
+        for (int i = 0; i < 150; i++) {
+            size_t start = random_below(&seed, 2000);
+            size_t length = 1 + random_below(&seed, i % 10 ? 8 : 99);
+            assert_int_equal(intervals_overlap(&intervals, (int64_t)start, (int64_t)(start + length)),
+                             memchr(covered + start, 1, length) != NULL);
+            intervals_add(&intervals, (int64_t)start, (int64_t)(start + length));
+            for (size_t time = start; time < start + length; time++)
+                total += !covered[time];
+            memset(covered + start, 1, length);
+            assert_int_equal(intervals_covered(&intervals), total);
+        }
+        intervals_free(&intervals);
+    }
+}
+
+TEST(a_long_union_stays_exact_and_bounded)
+{
+    const int64_t count = 1000000;
+    struct intervals intervals = {0};
+    for (int64_t i = 0; i < count; i++)
+        intervals_add(&intervals, (i ^ 3) * 10, (i ^ 3) * 10 + 3);
+    assert_int_equal(intervals_covered(&intervals), 3 * count);
+    assert_true(intervals.cells.capacity <= MAX_INTERVAL_CELLS);
+    /* One long command that ran beside the later half, and is reported last. */
+    intervals_add(&intervals, 5 * count, 10 * count);
+    assert_within_a_percent(intervals_covered(&intervals), 3 * count / 2 + 5 * count);
+    intervals_free(&intervals);
+}
+
+TEST(the_memory_curve_is_bounded_and_ends_at_what_is_live)
+{
+    struct memory_curve curve = {0};
+    memory_curve_add(&curve, &(struct allocation){.bytes = 30, .start_ns = 5, .end_ns = 6});
+    memory_curve_add(&curve, &(struct allocation){.bytes = 100, .start_ns = 1, .end_ns = UNKNOWN});
+    assert_int_equal(memory_curve_finish(&curve), 130);
+    memory_curve_free(&curve);
+
+    for (int64_t i = 0; i < MAX_CURVE_STEPS; i++)
+        memory_curve_add(&curve,
+                         &(struct allocation){.bytes = 7, .start_ns = 2 * i, .end_ns = i ? 2 * i + 1 : UNKNOWN});
+    assert_int_equal(memory_curve_finish(&curve), 14);
+    assert_true(curve.is_coarse && curve.steps.capacity <= MAX_CURVE_STEPS);
+    assert_int_equal(curve.steps.items[curve.steps.count - 1].bytes, 7);
+    memory_curve_free(&curve);
+}
+
+TEST(host_ticks_follow_the_pairs_and_go_on_beyond_them)
+{
+    const uint64_t second = NS_PER_SECOND;
+    struct timebase timebase = {.zero_ns = 100 * second};
+    timebase_add(&timebase, (struct clock_record){10 * second, 101 * second});
+    timebase_add(&timebase, (struct clock_record){14 * second, 103 * second});
+    timebase_add(&timebase, (struct clock_record){13 * second, 104 * second}); /* goes back, so it is ignored */
+    timebase_add(&timebase, (struct clock_record){22 * second, 105 * second});
+    assert_int_equal(timebase_convert(&timebase, 18 * second), 4 * second);
+    assert_int_equal(timebase_convert(&timebase, 12 * second), 2 * second);
+    assert_int_equal(timebase_convert(&timebase, 9 * second), second / 2);
+    assert_int_equal(timebase_convert(&timebase, 26 * second), 6 * second);
+    assert_int_equal(timebase_convert(&timebase, 0), 0);
+    array_free(&timebase.pairs);
+}
+
+RUN_TESTS(cmocka_unit_test(quantiles_are_within_a_percent), cmocka_unit_test(the_union_agrees_with_a_bitmap),
+          cmocka_unit_test(a_long_union_stays_exact_and_bounded),
+          cmocka_unit_test(the_memory_curve_is_bounded_and_ends_at_what_is_live),
+          cmocka_unit_test(host_ticks_follow_the_pairs_and_go_on_beyond_them))

@@ -1,0 +1,98 @@
+#include "recorder/intake.h"
+
+#include <string.h>
+
+#include "analysis/summary.h"
+#include "scratch_stream.h"
+#include "testing.h"
+#include "transport/segment.h"
+#include "transport/wire.h"
+
+static void send_copy(struct intake *intake, uint64_t id, pitot_state state)
+{
+    struct {
+        struct wire_header header;
+        struct copy_record copy;
+    } wire = {{sizeof wire / WIRE_WORD_BYTES, RECORD_COPY, 0, 0}, {.command.span = {id, state, 1, id, id}}};
+    intake_take(1, &wire, sizeof wire, intake);
+}
+
+static void summarise(struct scratch *scratch, struct intake *intake, void (*check)(const struct summary *))
+{
+    intake_store_open_spans(intake);
+    intake_free(intake);
+    stream_close(scratch->writer, &(struct ending_record){0});
+    struct trace trace;
+    struct summary summary;
+    assert_true(trace_open(&trace, scratch->directory));
+    summary_build(&summary, &trace);
+    check(&summary);
+    summary_free(&summary);
+    trace_close(&trace);
+    scratch_remove(scratch);
+}
+
+static uint64_t expected[PITOT_STATE_CANCELLED + 1];
+
+static void expect_each_once(const struct summary *summary)
+{
+    const struct group *copies = summary->transfers.groups.items[0];
+    assert_int_equal(copies->count,
+                     expected[PITOT_STATE_OPEN] + expected[PITOT_STATE_DONE] + expected[PITOT_STATE_FAILED]);
+    assert_int_equal(copies->unfinished, expected[PITOT_STATE_OPEN]);
+    assert_int_equal(copies->failed, expected[PITOT_STATE_FAILED]);
+}
+
+TEST(a_span_is_read_once_whatever_the_order_of_its_halves_and_the_flushes)
+{
+    enum {
+        SPANS = 3000,
+        STOP = 2500
+    };
+    struct scratch scratch = scratch_create();
+    struct intake intake = {.writer = scratch.writer, .stop_ticks = STOP};
+    uint64_t seed = 11;
+    for (uint64_t id = 1; id <= SPANS; id++) {
+        pitot_state ending = (pitot_state)random_below(&seed, COUNT_OF(expected));
+        bool ends_first = random_below(&seed, 2);
+        expected[ending] += id <= STOP;
+        if (ending != PITOT_STATE_OPEN)
+            send_copy(&intake, id, ends_first ? ending : PITOT_STATE_OPEN);
+        if (random_below(&seed, 2))
+            intake_store_open_spans(&intake);
+        send_copy(&intake, id, ends_first ? PITOT_STATE_OPEN : ending);
+    }
+    assert_int_equal(intake_count_unfinished(&intake), expected[PITOT_STATE_OPEN]);
+    assert_int_equal(intake.open_spans.count, expected[PITOT_STATE_OPEN]);
+    summarise(&scratch, &intake, expect_each_once);
+}
+
+static void expect_something_sane(const struct summary *summary)
+{
+    assert_true(summary->calls.count > 0 && summary->kernels.count > 0);
+    ARRAY_EACH (device, &summary->devices)
+        assert_true(device->busy_ns >= 0 && device->busy_ns <= summary->duration_ns);
+}
+
+TEST(any_bytes_are_refused_or_stored_so_that_they_can_be_read)
+{
+    struct scratch scratch = scratch_create();
+    struct intake intake = {.writer = scratch.writer, .stop_ticks = UINT64_MAX};
+    uint64_t seed = 13;
+    for (int round = 0; round < 100000; round++) {
+        uint64_t words[32];
+        size_t count = 1 + random_below(&seed, COUNT_OF(words));
+        for (size_t i = 0; i < count; i++)
+            words[i] = random_below(&seed, 2) ? random_below(&seed, 4) : random_magnitude(&seed);
+        struct wire_header header = {(uint16_t)(count + (random_below(&seed, 9) == 0)),
+                                     (uint8_t)random_below(&seed, WIRE_CALL_EXIT + 2), (uint8_t)random_below(&seed, 3),
+                                     1};
+        memcpy(words, &header, sizeof header);
+        intake_take(1, words, count * sizeof *words - random_below(&seed, 2) * random_below(&seed, 8), &intake);
+    }
+    assert_true(intake.damaged_pieces > 0);
+    summarise(&scratch, &intake, expect_something_sane);
+}
+
+RUN_TESTS(cmocka_unit_test(a_span_is_read_once_whatever_the_order_of_its_halves_and_the_flushes),
+          cmocka_unit_test(any_bytes_are_refused_or_stored_so_that_they_can_be_read))

@@ -1,0 +1,212 @@
+#include <string.h>
+#include <zstd.h>
+
+#include "scratch_stream.h"
+#include "testing.h"
+#include "tracefile/codec.h"
+
+enum {
+    RECORDS = 30000
+};
+
+struct made {
+    struct record record;
+    uint64_t fields[RECORD_MAX_FIELDS];
+    uint64_t values[RECORD_MAX_VALUES];
+    char text[64];
+};
+
+/* Everything about a record follows from its id, so a reader can check any that it finds. */
+static void make(uint64_t id, struct made *made)
+{
+    uint64_t seed = id;
+    made->record = (struct record){
+        .kind = RECORD_CALL + (uint32_t)random_below(&seed, RECORD_KIND_COUNT - RECORD_CALL),
+        .value_count = (uint32_t)random_below(&seed, RECORD_MAX_VALUES + 1),
+        .fields = made->fields,
+        .values = made->values,
+        .text = made->text,
+    };
+    for (size_t i = 0; i < RECORD_MAX_FIELDS; i++) {
+        made->fields[i] = random_below(&seed, 2) ? random_magnitude(&seed) : 3;
+        made->values[i] = random_below(&seed, 2) ? random_magnitude(&seed) : 0;
+    }
+    made->fields[0] = id;
+    if (random_below(&seed, 4) == 0)
+        made->record.text_bytes = (uint32_t)snprintf(made->text, sizeof made->text, "%lx", random_next(&seed)) + 1;
+}
+
+static void check_and_count(const struct record *record, void *count)
+{
+    struct made made;
+    make(*(const uint64_t *)record->fields, &made);
+    assert_int_equal(record->kind, made.record.kind);
+    assert_memory_equal(record->fields, made.fields, kind_layouts[record->kind].field_count * sizeof(uint64_t));
+    assert_int_equal(record->value_count, made.record.value_count);
+    assert_memory_equal(record->values, made.values, record->value_count * sizeof(uint64_t));
+    assert_string_equal(record_text(record, 0), record_text(&made.record, 0));
+    ++*(size_t *)count;
+}
+
+static struct scratch write_stream(size_t count, size_t per_flush)
+{
+    struct scratch scratch = scratch_create();
+    for (uint64_t id = 1; id <= count; id++) {
+        struct made made;
+        make(id, &made);
+        stream_append(scratch.writer, &made.record);
+        stream_set_haste(scratch.writer, id % 2);
+        if (id % per_flush == 0)
+            stream_flush(scratch.writer);
+    }
+    assert_int_equal(stream_close(scratch.writer, &(struct ending_record){0}).error, 0);
+    return scratch;
+}
+
+struct outcome {
+    enum stream_status status;
+    size_t count;
+    bool is_faulty;
+};
+
+static void ignore(const struct record *record, void *user)
+{
+    (void)record;
+    (void)user;
+}
+
+static struct outcome read_stream(const char *path)
+{
+    struct stream stream;
+    struct outcome outcome = {.status = stream_open(&stream, path)};
+    stream_read(&stream, SPAN_KINDS, check_and_count, &outcome.count);
+    stream_read(&stream, ~SPAN_KINDS, ignore, NULL);
+    outcome.is_faulty =
+        stream.is_cut || stream.damaged_parts || !stream_count_records(&stream, KIND_BIT(RECORD_ENDING));
+    stream_free(&stream);
+    return outcome;
+}
+
+TEST(every_field_has_a_name_of_its_own)
+{
+    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
+        const struct kind_layout *layout = &kind_layouts[kind];
+        for (uint32_t i = 0; i < layout->field_count; i++) {
+            assert_non_null(layout->fields[i].name);
+            for (uint32_t other = 0; other < i; other++)
+                assert_string_not_equal(layout->fields[i].name, layout->fields[other].name);
+        }
+    }
+}
+
+TEST(any_records_come_back_as_they_were)
+{
+    struct scratch scratch = write_stream(RECORDS, RECORDS);
+    struct outcome outcome = read_stream(scratch.path);
+    assert_int_equal(outcome.count, RECORDS);
+    assert_false(outcome.is_faulty);
+    scratch_remove(&scratch);
+}
+
+TEST(a_stream_cut_anywhere_reads_up_to_the_cut_and_says_so)
+{
+    struct scratch scratch = write_stream(40, 10);
+    int file = open(scratch.path, O_RDWR | O_CLOEXEC);
+    size_t longer_count = 40;
+    for (off_t size = lseek(file, 0, SEEK_END) - 1; size >= 0; size -= size < 40 ? 1 : 7) {
+        assert_int_equal(ftruncate(file, size), 0);
+        struct outcome outcome = read_stream(scratch.path);
+        assert_true(outcome.status == STREAM_OK && outcome.is_faulty);
+        assert_in_range(outcome.count, longer_count > 10 ? longer_count - 10 : 0, longer_count);
+        longer_count = outcome.count;
+    }
+    assert_int_equal(longer_count, 0);
+    close(file);
+    scratch_remove(&scratch);
+}
+
+TEST(a_flipped_bit_costs_one_block_and_never_gives_a_wrong_record)
+{
+    struct scratch scratch = write_stream(200, 10);
+    struct stream stream;
+    stream_open(&stream, scratch.path);
+    off_t first = (off_t)(stream.blocks.items[1].offset - sizeof(struct block_header));
+    stream_free(&stream);
+    int file = open(scratch.path, O_RDWR | O_CLOEXEC);
+    off_t size = lseek(file, 0, SEEK_END);
+    uint64_t seed = 3;
+    for (int round = 0; round < 600; round++) {
+        off_t place = (off_t)random_below(&seed, (uint64_t)size);
+        uint8_t byte;
+        assert_int_equal(pread(file, &byte, 1, place), 1);
+        assert_int_equal(pwrite(file, &(uint8_t){byte ^ (uint8_t)(1 << random_below(&seed, 8))}, 1, place), 1);
+        struct outcome outcome = read_stream(scratch.path);
+        assert_true(outcome.count == 200 || outcome.is_faulty);
+        assert_true(place < first || outcome.count >= 190);
+        assert_int_equal(pwrite(file, &byte, 1, place), 1);
+    }
+    close(file);
+    scratch_remove(&scratch);
+}
+
+TEST(the_decoder_stays_inside_any_bytes)
+{
+    static struct history history;
+    uint64_t seed = 5;
+    size_t accepted = 0;
+    for (int round = 0; round < 50000; round++) {
+        size_t size = random_below(&seed, 80);
+        uint8_t *bytes = calloc(size + MAX_CODED_BYTES, 1);
+        for (size_t i = 0; i < size; i++)
+            bytes[i] = (uint8_t)random_magnitude(&seed);
+        memset(history.by_key, 0, sizeof history.by_key);
+        struct record record;
+        const uint8_t *next = codec_decode(bytes, bytes + size, &kind_layouts[RECORD_CALL], &history, &record);
+        assert_true(!next || (next <= bytes + size && record.value_count <= RECORD_MAX_VALUES));
+        accepted += next != NULL;
+        free(bytes);
+    }
+    assert_in_range(accepted, 1000, 49000);
+}
+
+static void append_block(FILE *file, uint32_t kind, const uint8_t *raw, size_t raw_bytes)
+{
+    uint8_t stored[512];
+    struct block_header header = {{'P', 'B', 'L', 'K'}, kind, 1, (uint32_t)raw_bytes, 0, 0};
+    header.stored_bytes = (uint32_t)ZSTD_compress(stored, sizeof stored, raw, raw_bytes, 1);
+    header.check = block_header_check(&header);
+    fwrite(&header, sizeof header, 1, file);
+    fwrite(stored, header.stored_bytes, 1, file);
+}
+
+static void keep_clock(const struct record *record, void *clock)
+{
+    *(struct clock_record *)clock = *(const struct clock_record *)record->fields;
+}
+
+TEST(kinds_and_fields_are_matched_by_name)
+{
+    struct scratch scratch = write_stream(0, 1);
+    FILE *file = fopen(scratch.path, "we");
+    fwrite("PITOTRAC\1\0\0\0\0\0\0\0", 16, 1, file);
+    /* Kind 40 is "clock", with a field "new" before "ns", and no "ticks". */
+    static const uint8_t layout[] = "\x05\x50\x02\x0d\x02\x02"
+                                    "clock\0new\0ns";
+    append_block(file, RECORD_LAYOUT, layout, sizeof layout);
+    append_block(file, 40, (const uint8_t[]){0x03, 2 * 9, 2 * 42}, 3);
+    append_block(file, 41, (const uint8_t[]){0xFF}, 1);
+    fclose(file);
+
+    struct stream stream;
+    struct clock_record clock = {1, 1};
+    assert_int_equal(stream_open(&stream, scratch.path), STREAM_OK);
+    stream_read(&stream, ~KIND_BIT(RECORD_LAYOUT), keep_clock, &clock);
+    assert_true(clock.ticks == 0 && clock.ns == 42 && !stream.damaged_parts);
+    stream_free(&stream);
+    scratch_remove(&scratch);
+}
+
+RUN_TESTS(cmocka_unit_test(every_field_has_a_name_of_its_own), cmocka_unit_test(any_records_come_back_as_they_were),
+          cmocka_unit_test(a_stream_cut_anywhere_reads_up_to_the_cut_and_says_so),
+          cmocka_unit_test(a_flipped_bit_costs_one_block_and_never_gives_a_wrong_record),
+          cmocka_unit_test(the_decoder_stays_inside_any_bytes), cmocka_unit_test(kinds_and_fields_are_matched_by_name))
