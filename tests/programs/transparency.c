@@ -73,7 +73,7 @@ static void invalid_calls(void)
     cl_event untouched = (cl_event)&rig;
     cl_int error = 1;
     SHOW(clEnqueueNDRangeKernel(NULL, kernel, 1, NULL, &one, NULL, 0, NULL, &untouched));
-    SHOW(clEnqueueNDRangeKernel(rig.queue, NULL, 1, NULL, &one, NULL, 0, NULL, &untouched));
+    SHOW(clEnqueueTask(rig.queue, clCreateKernel(rig.program, "add", NULL), 0, NULL, &untouched));
     SHOW(clEnqueueNDRangeKernel(rig.queue, kernel, 77, NULL, &one, NULL, 0, NULL, &untouched));
     SHOW(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_TRUE, 0, 1 << 30, &error, 0, NULL, &untouched));
     SHOW(clEnqueueReadImage(rig.queue, NULL, CL_TRUE, NULL, NULL, 0, 0, &error, 0, NULL, NULL));

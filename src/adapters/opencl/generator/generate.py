@@ -100,8 +100,14 @@ def core_parts(functions: list[Function]) -> list[str]:
     for index, function in enumerate(functions):
         table = "((const struct opencl_table *)pitot_runtime_table(&runtime_info, 0))"
         parts.append(traced(function, index, f"NEXT({function.name})"))
-        call = f"{table}->dispatch.{function.name}({function.arguments})"
-        parts.append(define(function, "entry", [pass_on(function, call)]))
+        call = f"->dispatch.{function.name}({function.arguments})"
+        # The first call has a function of its own, so that every later one is a load and a jump.
+        parts.append("COLD " + define(function, "first", [pass_on(function, table + call)]))
+        parts.append(define(function, "entry", [
+            "const struct opencl_table *table = __atomic_load_n(&published[0], __ATOMIC_ACQUIRE);",
+            f"if (LIKELY(table)) {pass_on(function, 'table' + call)}",
+            f"else {pass_on(function, f'first_{function.name}({function.arguments})')}",
+        ]))
     return parts + [
         initializer("const cl_icd_dispatch opencl_entries", slots(functions, "entry")),
         initializer(
