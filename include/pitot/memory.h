@@ -44,6 +44,33 @@ PITOT_API pitot_status pitot_pool_free(pitot_pool *pool, void *object);
 /* Frees every block, also with objects live. No other thread may be using the pool. */
 PITOT_API pitot_status pitot_pool_destroy(pitot_pool *pool);
 
+/* A keyed store: blocks of device memory, shared by key and counted by reference. It never touches their contents. */
+typedef struct pitot_store pitot_store;
+
+/* The backend is never called with a lock held, so it may be slow, use the store, and run on several threads at once.
+ * Two threads that acquire a new key together may both allocate; one block is then released at once. */
+typedef struct pitot_store_options {
+    size_t size;
+    void *(*allocate)(size_t size, void *user);            /* NULL if it fails. Sizes are multiples of 64 */
+    bool (*release)(void *block, size_t size, void *user); /* false if it fails */
+    void *user;
+    size_t contiguous_limit; /* a larger block is still allocated, with a warning; 2 MiB by default */
+} pitot_store_options;
+
+PITOT_API pitot_status pitot_store_create(const pitot_store_options *options, pitot_store **store);
+
+/* Hands out the block for `key`, allocating it on first use with `size` rounded up to 64 bytes. Each acquire needs one
+ * pitot_store_release(). Fails with PITOT_ERROR_SIZE if the key is live with a smaller block. Safe from any thread. */
+PITOT_API pitot_status pitot_store_acquire(pitot_store *store, int64_t key, size_t size, void **block);
+
+/* The last release gives the block back. Fails with PITOT_ERROR_HANDLE for an address that is no live block, and with
+ * PITOT_ERROR_EXTERNAL if the backend fails; the store forgets the block all the same. Safe from any thread. */
+PITOT_API pitot_status pitot_store_release(pitot_store *store, void *block);
+
+/* Gives back every block that is left, and ends the store even if the backend fails for some. No other thread may be
+ * using it. */
+PITOT_API pitot_status pitot_store_destroy(pitot_store *store);
+
 #ifdef __cplusplus
 }
 #endif

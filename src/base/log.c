@@ -28,8 +28,9 @@ static struct {
     _Atomic unsigned sequence;
     _Atomic(pitot_log_callback) callback;
     _Atomic(void *) user;
-    _Atomic int level;
 } sink;
+
+_Atomic int log_level;
 
 static void forget_error(struct slot *slot)
 {
@@ -50,13 +51,8 @@ void pitot_log_set(pitot_log_level level, pitot_log_callback callback, void *use
     while (!atomic_compare_exchange_weak(&sink.sequence, &even, even + 1));
     atomic_store(&sink.callback, callback);
     atomic_store(&sink.user, user);
-    atomic_store(&sink.level, (int)level);
+    atomic_store(&log_level, (int)level);
     atomic_store(&sink.sequence, even + 2);
-}
-
-bool log_wants(pitot_log_level level)
-{
-    return (int)level <= atomic_load_explicit(&sink.level, memory_order_relaxed);
 }
 
 static void deliver(pitot_log_level level, char *message)

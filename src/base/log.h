@@ -2,11 +2,18 @@
 #ifndef BASE_LOG_H
 #define BASE_LOG_H
 
+#include <stdatomic.h>
+
 #include <pitot/types.h>
 
 #include "base/compiler.h"
 
-bool log_wants(pitot_log_level level);
+extern _Atomic int log_level;
+
+static inline bool log_wants(pitot_log_level level)
+{
+    return (int)level <= atomic_load_explicit(&log_level, memory_order_relaxed);
+}
 
 /* Never call it with a lock held: the callback is the user's. */
 PRINTF_LIKE(2) void log_message(pitot_log_level level, const char *format, ...);

@@ -57,9 +57,7 @@ __attribute__((constructor)) static void initialize(void)
 
 static pitot_status check_pool(const pitot_pool *pool, const char *function)
 {
-    if (!shells_is_live(&pools, pool))
-        return FAILURE(pool ? PITOT_ERROR_HANDLE : PITOT_ERROR_ARGUMENT, "%s: the pool is NULL or destroyed", function);
-    return PITOT_OK;
+    return shells_is_live(&pools, pool) ? PITOT_OK : shells_refuse(pool, "pool", function);
 }
 
 static pitot_status set_stride(pitot_pool *pool, size_t object_size)

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/log.h"
+
 /* The first member of the handle's struct. */
 struct shell {
     struct shell *next_retired;
@@ -35,6 +37,12 @@ void shells_retire(struct shells *shells, void *handle);
 static inline bool shells_is_live(const struct shells *shells, const void *handle)
 {
     return handle && ((const struct shell *)handle)->owner == shells;
+}
+
+/* The failure for a handle that is not live. */
+static inline pitot_status shells_refuse(const void *handle, const char *noun, const char *function)
+{
+    return FAILURE(handle ? PITOT_ERROR_HANDLE : PITOT_ERROR_ARGUMENT, "%s: the %s is NULL or destroyed", function, noun);
 }
 
 #endif
