@@ -88,10 +88,22 @@ typedef struct pitot_record {
 
 typedef struct pitot_tool pitot_tool;
 
-/* The one function that a tool defines. It runs once, before the first runtime is registered, on that runtime's
- * thread. Tools are the libraries listed in PITOT_TOOLS, with ':' between them. A tool that returns a failure gets
- * no callback, and the user is warned. */
+/* The one function that a tool defines. It runs once, when the first runtime registers, on that runtime's thread. The
+ * tools are the libraries listed in PITOT_TOOLS, with ':' between them, and then the program itself if it defines this.
+ * A tool that returns a failure gets no more callbacks, and the user is warned. */
 PITOT_API pitot_status pitot_tool_initialize(pitot_tool *tool);
+
+/* Runs `finalize` when the process calls exit(), after the tool's contexts have been stopped for good. As with
+ * atexit(), a forked child inherits it. Only pitot_tool_initialize() may call this. */
+PITOT_API pitot_status pitot_tool_on_exit(pitot_tool *tool, void (*finalize)(void *user), void *user);
+
+/* Gets each function table before it is published, on the registering thread. It may replace functions, and call the
+ * ones that it found, for as long as the process lives. The table starts with its size: check that a slot is inside. */
+typedef void (*pitot_table_callback)(const pitot_runtime_description *runtime, const char *table_name, void *table,
+                                     void *user);
+
+/* Only pitot_tool_initialize() may call this. Tools wrap in the order in which they were started. */
+PITOT_API pitot_status pitot_tool_on_table(pitot_tool *tool, pitot_table_callback wrap, void *user);
 
 /* A subscription. It begins stopped, and lasts as long as the process. */
 typedef struct pitot_context pitot_context;
@@ -104,8 +116,10 @@ enum {
  * the thread that began it; anything else may end on any thread. */
 typedef struct pitot_context_options {
     size_t size;
-    uint32_t kinds;       /* pitot_kind bits; at least one */
-    const char *runtimes; /* names with commas between them, in any letter case; NULL for all */
+    uint32_t kinds; /* pitot_kind bits; at least one */
+    /* Names with commas between them, in any letter case; NULL for all. The operations filter calls only. */
+    const char *runtimes;
+    const char *operations;
     /* Both are optional. Returning false from on_begin declines the end of that record. */
     bool (*on_begin)(const pitot_record *record, void *user);
     void (*on_end)(const pitot_record *record, void *user);
@@ -121,6 +135,12 @@ PITOT_API pitot_status pitot_context_create(pitot_tool *tool, const pitot_contex
 
 /* Idempotent, and safe from any thread and from callbacks. */
 PITOT_API pitot_status pitot_context_start(pitot_context *context);
+
+/* Stops the context; what has begun gets no end while it is stopped. Idempotent, and safe from any thread.
+ * PITOT_OK says that its last callback has returned. It is stopped all the same, but a callback may still be running,
+ * after PITOT_ERROR_STATE (called from a callback, where it cannot wait) and after PITOT_ERROR_TIMEOUT (a callback of
+ * some tool has not returned in five seconds). */
+PITOT_API pitot_status pitot_context_stop(pitot_context *context);
 
 #ifdef __cplusplus
 }

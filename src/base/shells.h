@@ -42,7 +42,8 @@ static inline bool shells_is_live(const struct shells *shells, const void *handl
 /* The failure for a handle that is not live. */
 static inline pitot_status shells_refuse(const void *handle, const char *noun, const char *function)
 {
-    return FAILURE(handle ? PITOT_ERROR_HANDLE : PITOT_ERROR_ARGUMENT, "%s: the %s is NULL or destroyed", function, noun);
+    return FAILURE(handle ? PITOT_ERROR_HANDLE : PITOT_ERROR_ARGUMENT, "%s: the %s is NULL or destroyed", function,
+                   noun);
 }
 
 #endif

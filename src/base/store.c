@@ -63,8 +63,8 @@ static pitot_status give_back(const pitot_store_options *backend, void *block, s
 static pitot_status share(struct entry *entry, size_t bytes, void **block)
 {
     if (bytes > entry->bytes)
-        return FAILURE(PITOT_ERROR_SIZE, "the key %" PRId64 " is live with %zu bytes, and cannot grow to %zu", entry->key,
-                       entry->bytes, bytes);
+        return FAILURE(PITOT_ERROR_SIZE, "the key %" PRId64 " is live with %zu bytes, and cannot grow to %zu",
+                       entry->key, entry->bytes, bytes);
     entry->references++;
     *block = entry->block;
     return PITOT_OK;
@@ -89,8 +89,8 @@ static NOINLINE pitot_status acquire_new(pitot_store *store, int64_t key, size_t
 {
     const pitot_store_options *backend = &store->options;
     if (bytes > backend->contiguous_limit)
-        log_message(PITOT_LOG_WARNING, "the key %" PRId64 " asks for %zu bytes, above the backend's contiguous %zu", key,
-                    bytes, backend->contiguous_limit);
+        log_message(PITOT_LOG_WARNING, "the key %" PRId64 " asks for %zu bytes, above the backend's contiguous %zu",
+                    key, bytes, backend->contiguous_limit);
     void *made = backend->allocate(bytes, backend->user);
 
     pitot_status status;

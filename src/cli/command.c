@@ -84,6 +84,7 @@ static bool take_option(const struct cli_command *command, int code, struct invo
         index++;
     const struct cli_option *option = &command->options[index];
     invocation->values[index] = option->value ? optarg : "";
+    must(array_push(&invocation->all_values[index], invocation->values[index]));
     if (option->value && strchr(option->value, '|'))
         invocation->choices[index] = find_choice(option->value, optarg);
     return invocation->choices[index] >= 0 || fail("--%s takes %s, not '%s'", option->name, option->value, optarg);
@@ -136,12 +137,13 @@ int command_main(const struct cli_command *command, int count, char **arguments)
     set_failure_status(command->failure_status);
     struct invocation invocation = {0};
     enum parse_result result = parse_options(command, count, arguments, &invocation);
-    if (result == PARSE_WANTS_HELP) {
-        print_help(command);
-        return EXIT_SUCCESS;
-    }
     invocation.operands = arguments + optind;
-    if (result == PARSE_FAILED || !check_operands(command, count - optind, invocation.operands))
-        return command->failure_status;
-    return command->run(&invocation);
+    int status = result == PARSE_WANTS_HELP ? EXIT_SUCCESS : command->failure_status;
+    if (result == PARSE_WANTS_HELP)
+        print_help(command);
+    else if (result == PARSE_OK && check_operands(command, count - optind, invocation.operands))
+        status = command->run(&invocation);
+    for (size_t i = 0; i < MAX_OPTIONS; i++)
+        array_free(&invocation.all_values[i]);
+    return status;
 }

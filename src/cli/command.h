@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/array.h"
+
 enum {
     STATUS_FAILED = 2,
     MAX_OPTIONS = 32,
@@ -19,9 +21,10 @@ struct cli_option {
 
 /* What the user gave, by the option's place in its table. */
 struct invocation {
-    const char *values[MAX_OPTIONS]; /* the last value given; "" for a flag; NULL if it was not given */
-    int choices[MAX_OPTIONS];        /* the place of that value among the choices; 0 if it was not given */
-    char *const *operands;           /* ends in NULL */
+    ARRAY(const char *) all_values[MAX_OPTIONS]; /* for an option that may be repeated */
+    const char *values[MAX_OPTIONS];             /* the last value given; "" for a flag; NULL if it was not given */
+    int choices[MAX_OPTIONS];                    /* the place of that value among the choices; 0 if it was not given */
+    char *const *operands;                       /* ends in NULL */
 };
 
 struct cli_command {

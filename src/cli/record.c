@@ -24,6 +24,7 @@ enum {
     OPTION_EXCLUDE_KERNEL,
     OPTION_NO_CALLS,
     OPTION_DURATION,
+    OPTION_TOOL,
 };
 
 static const struct cli_option options[] = {
@@ -35,6 +36,7 @@ static const struct cli_option options[] = {
     [OPTION_EXCLUDE_KERNEL] = {"exclude-kernel", 0, "REGEX", "leave out the kernels whose name matches"},
     [OPTION_NO_CALLS] = {"no-calls", 0, NULL, "record device work and allocations, but no API calls"},
     [OPTION_DURATION] = {"duration", 0, "TIME", "stop recording after TIME (10s, 250ms); the program runs on"},
+    [OPTION_TOOL] = {"tool", 0, "LIBRARY", "also load this tool into the program; may be repeated"},
 };
 
 static bool check_pattern(const struct invocation *invocation, int option)
@@ -62,6 +64,7 @@ static bool read_options(const struct invocation *invocation, struct record_opti
         .filters.kernel = values[OPTION_KERNEL],
         .filters.exclude_kernel = values[OPTION_EXCLUDE_KERNEL],
         .filters.omits_calls = values[OPTION_NO_CALLS] != NULL,
+        .tools = {invocation->all_values[OPTION_TOOL].items, invocation->all_values[OPTION_TOOL].count},
         .output = -1,
     };
     const char *duration = values[OPTION_DURATION];

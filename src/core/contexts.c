@@ -16,8 +16,11 @@ static void match(const pitot_context *context, pitot_runtime *runtime)
         if (context->kinds & 1U << kind)
             atomic_fetch_or(&runtime->listeners[kind], context_bit(context));
     }
-    for (size_t i = 0; i < runtime->operation_count && (context->kinds & PITOT_KIND_CALL); i++)
-        atomic_fetch_or(&runtime->operations[i].listeners, context_bit(context));
+    for (size_t i = 0; i < runtime->operation_count && (context->kinds & PITOT_KIND_CALL); i++) {
+        struct operation *operation = &runtime->operations[i];
+        if (!context->operations || list_has_name(context->operations, operation->description.name))
+            atomic_fetch_or(&operation->listeners, context_bit(context));
+    }
 }
 
 void contexts_match_runtime(pitot_runtime *runtime)
@@ -45,7 +48,8 @@ static pitot_status add_context(pitot_tool *tool, const pitot_context_options *o
     if (core.context_count == PITOT_MAX_CONTEXTS)
         return FAILURE(PITOT_ERROR_LIMIT, "a process can have at most %d contexts", PITOT_MAX_CONTEXTS);
     const struct symbol *runtimes = options->runtimes ? core_intern(options->runtimes) : NULL;
-    if (options->runtimes && !runtimes)
+    const struct symbol *operations = options->operations ? core_intern(options->operations) : NULL;
+    if ((options->runtimes && !runtimes) || (options->operations && !operations))
         return FAILURE(PITOT_ERROR_MEMORY, "no memory for a context");
 
     pitot_context *context = &core.contexts[core.context_count++];
@@ -56,8 +60,9 @@ static pitot_status add_context(pitot_tool *tool, const pitot_context_options *o
         .tool = tool,
         .kinds = options->kinds,
         .runtimes = runtimes ? runtimes->text : NULL,
+        .operations = operations ? operations->text : NULL,
     };
-    atomic_fetch_or(&tool->contexts, context_bit(context));
+    tool->contexts |= context_bit(context);
     if (options->reentrant)
         atomic_fetch_or(&core.reentrant, context_bit(context));
     for (pitot_runtime *runtime = core.runtimes; runtime; runtime = runtime->next)
@@ -90,8 +95,23 @@ pitot_status pitot_context_start(pitot_context *context)
 {
     if (!context)
         return NULL_ARGUMENT();
-    if (atomic_load(&context->tool->has_failed))
-        return FAILURE(PITOT_ERROR_STATE, "the tool of this context failed to start");
-    atomic_fetch_or(&core.started, context_bit(context));
+    pthread_mutex_lock(&core.lock);
+    bool has_ended = context->tool->has_ended;
+    if (!has_ended)
+        atomic_fetch_or(&core.started, context_bit(context));
+    pthread_mutex_unlock(&core.lock);
+    return has_ended ? FAILURE(PITOT_ERROR_STATE, "the tool of this context has failed or been finalised") : PITOT_OK;
+}
+
+pitot_status pitot_context_stop(pitot_context *context)
+{
+    if (!context)
+        return NULL_ARGUMENT();
+    atomic_fetch_and(&core.started, ~context_bit(context));
+    if (thread_is_in_section())
+        return FAILURE(PITOT_ERROR_STATE, "the context is stopped, but a callback cannot wait for other callbacks");
+    if (!threads_wait_for_sections())
+        return FAILURE(PITOT_ERROR_TIMEOUT, "the context is stopped, but a callback has run for over %d seconds",
+                       PATIENCE_SECONDS);
     return PITOT_OK;
 }

@@ -9,7 +9,6 @@
 #include "core/tools.h"
 
 enum {
-    PATIENCE_SECONDS = 5,
     MAX_TABLES = 64,
     MAX_TABLE_BYTES = 1 << 20,
 };
@@ -142,7 +141,10 @@ static pitot_status prepare(const pitot_runtime_info *info, void **copies)
         if (!copies[i])
             return FAILURE(PITOT_ERROR_MEMORY, "no memory for a table of %s", info->name);
     }
+    /* The handle first: a tool that wraps may call through the copy, whose traced functions need it. */
     __atomic_store_n(info->handle, runtime, __ATOMIC_RELEASE);
+    for (size_t i = 0; i < info->table_count && has_tools; i++)
+        tools_offer_table(&runtime->description, info->tables[i].name ? info->tables[i].name : "", copies[i]);
     return PITOT_OK;
 }
 

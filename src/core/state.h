@@ -17,7 +17,8 @@
 typedef uint64_t audience;
 
 enum {
-    KIND_COUNT = 5
+    KIND_COUNT = 5,
+    PATIENCE_SECONDS = 5, /* for another thread that is in a tool's code */
 };
 
 struct operation {
@@ -41,9 +42,14 @@ struct pitot_device {
 
 struct pitot_tool {
     struct pitot_tool *next;
-    const char *name;
-    _Atomic audience contexts;
-    atomic_bool has_failed;
+    pitot_status (*initialize)(pitot_tool *tool);
+    pitot_table_callback wrap;
+    void *wrap_user;
+    void (*finalize)(void *user);
+    void *finalize_user;
+    /* These two are guarded by the core lock. */
+    audience contexts;
+    bool has_ended; /* it failed to start, or was finalised */
 };
 
 struct pitot_context {
@@ -53,6 +59,7 @@ struct pitot_context {
     pitot_tool *tool;
     uint32_t kinds;
     const char *runtimes;
+    const char *operations;
 };
 
 struct core {

@@ -2,7 +2,11 @@
 #include "core/threads.h"
 
 #include <errno.h>
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "base/lock.h"
 
 enum {
     IDS_PER_BATCH = 4096
@@ -15,8 +19,10 @@ static _Atomic uint64_t next_free_id = 1;
 
 static void forget_thread(struct slot *slot)
 {
-    (void)slot;
     own_thread = NULL;
+    /* It may have exited from inside a callback. */
+    _Atomic uint64_t *section = &((struct thread *)slot)->section;
+    atomic_store(section, (atomic_load(section) | SECTION_DEPTH_MASK) + 1);
 }
 
 void threads_initialize(void)
@@ -35,6 +41,48 @@ void threads_after_fork_in_child(void)
         else
             atomic_store(&thread->section, 0);
     }
+}
+
+bool thread_is_in_section(void)
+{
+    return own_thread && (atomic_load(&own_thread->section) & SECTION_DEPTH_MASK);
+}
+
+/* Entering a section has no fence of its own, so that it is cheap. This runs one on every thread instead. */
+static void fence_all_threads(void)
+{
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0)
+        return;
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0 ||
+        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0)
+        clock_sleep_ns(NS_PER_MS); /* where a sandbox forbids it: no store waits this long to be seen */
+}
+
+static bool wait_for_section(const struct thread *thread, uint64_t deadline_ns)
+{
+    uint64_t first = atomic_load(&thread->section);
+    unsigned round = 0;
+    for (uint64_t now = first; (now & SECTION_DEPTH_MASK) && now / SECTION_EXIT_STEP == first / SECTION_EXIT_STEP;
+         now = atomic_load(&thread->section)) {
+        if (clock_ns() > deadline_ns)
+            return false;
+        back_off(&round);
+    }
+    return true;
+}
+
+bool threads_wait_for_sections(void)
+{
+    int saved_errno = errno;
+    fence_all_threads();
+    errno = saved_errno;
+    uint64_t deadline_ns = clock_ns() + PATIENCE_SECONDS * NS_PER_SECOND;
+    for (const struct slot *slot = atomic_load(&threads.first); slot; slot = slot->next) {
+        const struct thread *thread = (const struct thread *)slot;
+        if (thread != own_thread && !wait_for_section(thread, deadline_ns))
+            return false;
+    }
+    return true;
 }
 
 struct thread *thread_claim(void)

@@ -30,6 +30,12 @@ static inline uint64_t thread_call_id(const struct thread *thread)
 
 void threads_initialize(void);
 void threads_after_fork_in_child(void);
+bool thread_is_in_section(void);
+
+/* Waits until every other thread has left the section that it is in. Whoever enters one later sees what was stored
+ * before this call. False if that took too long. */
+bool threads_wait_for_sections(void);
+
 struct thread *thread_claim(void);
 uint64_t thread_new_id_slowly(struct thread *thread, bool is_nested);
 

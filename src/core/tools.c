@@ -4,35 +4,96 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "core/state.h"
+#include "core/threads.h"
+
+/* The program's own, if it has one. Naming it here also makes the linker export it from the program. */
+#pragma weak pitot_tool_initialize
 
 typedef pitot_status (*tool_initializer)(pitot_tool *tool);
 
-static pitot_tool *tools;
-static ARRAY(tool_initializer) initializers_run;
+static pitot_tool *tools; /* in the order of their start */
+static FAST_THREAD_LOCAL const pitot_tool *initializing;
+
+static bool is_running(const pitot_tool *tool)
+{
+    pthread_mutex_lock(&core.lock);
+    bool has_ended = tool->has_ended;
+    pthread_mutex_unlock(&core.lock);
+    return !has_ended;
+}
+
+static void end_tool(pitot_tool *tool)
+{
+    pthread_mutex_lock(&core.lock);
+    tool->has_ended = true;
+    atomic_fetch_and(&core.started, ~tool->contexts);
+    pthread_mutex_unlock(&core.lock);
+}
+
+static void finalize_tool(int exit_status, void *argument)
+{
+    (void)exit_status;
+    pitot_tool *tool = argument;
+    end_tool(tool);
+    if (!threads_wait_for_sections())
+        log_message(PITOT_LOG_WARNING, "a callback has run for over %d seconds; a tool is finalised regardless",
+                    PATIENCE_SECONDS);
+    tool->finalize(tool->finalize_user);
+}
+
+static pitot_status check_initializing(const pitot_tool *tool, bool has_callback, const char *function)
+{
+    if (!tool || !has_callback)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "%s: a required argument is NULL", function);
+    if (tool != initializing)
+        return FAILURE(PITOT_ERROR_STATE, "%s: only the tool's pitot_tool_initialize() may call this", function);
+    return PITOT_OK;
+}
+
+pitot_status pitot_tool_on_exit(pitot_tool *tool, void (*finalize)(void *user), void *user)
+{
+    pitot_status status = check_initializing(tool, finalize != NULL, __func__);
+    if (status == PITOT_OK) {
+        tool->finalize = finalize;
+        tool->finalize_user = user;
+    }
+    return status;
+}
+
+pitot_status pitot_tool_on_table(pitot_tool *tool, pitot_table_callback wrap, void *user)
+{
+    pitot_status status = check_initializing(tool, wrap != NULL, __func__);
+    if (status == PITOT_OK) {
+        tool->wrap = wrap;
+        tool->wrap_user = user;
+    }
+    return status;
+}
 
 static void start_tool(const char *name, tool_initializer initialize)
 {
-    ARRAY_EACH (earlier, &initializers_run) {
-        if (*earlier == initialize)
+    pitot_tool **link = &tools;
+    for (; *link; link = &(*link)->next) {
+        if ((*link)->initialize == initialize)
             return;
     }
-    pitot_tool *tool = calloc(1, sizeof *tool + strlen(name) + 1);
-    if (!tool || !array_push(&initializers_run, initialize)) {
-        free(tool);
+    pitot_tool *tool = *link = calloc(1, sizeof *tool);
+    if (!tool) {
         log_message(PITOT_LOG_WARNING, "no memory to start the tool %s", name);
         return;
     }
-    tool->name = memcpy(tool + 1, name, strlen(name) + 1);
-    tool->next = tools;
-    tools = tool;
+    tool->initialize = initialize;
 
     set_last_error("it gave no cause");
+    initializing = tool;
     pitot_status status = initialize(tool);
+    initializing = NULL;
+    /* Only now, so that it runs before the destructors of whatever the tool has just made. */
+    if (status == PITOT_OK && tool->finalize && on_exit(finalize_tool, tool) != 0)
+        status = FAILURE(PITOT_ERROR_MEMORY, "no memory for its finaliser");
     if (status == PITOT_OK)
         return;
-    atomic_store(&tool->has_failed, true);
-    atomic_fetch_and(&core.started, ~atomic_load(&tool->contexts));
+    end_tool(tool);
     log_message(PITOT_LOG_WARNING, "the tool %s failed to start, with status %d: %s", name, (int)status,
                 pitot_last_error());
 }
@@ -69,10 +130,20 @@ bool tools_start(void)
     if (!has_run) {
         has_run = true;
         load_listed_tools();
+        if (pitot_tool_initialize)
+            start_tool("in the program", pitot_tool_initialize);
     }
     for (const pitot_tool *tool = tools; tool; tool = tool->next) {
-        if (!atomic_load(&tool->has_failed))
+        if (is_running(tool))
             return true;
     }
     return false;
+}
+
+void tools_offer_table(const pitot_runtime_description *runtime, const char *name, void *table)
+{
+    for (const pitot_tool *tool = tools; tool; tool = tool->next) {
+        if (tool->wrap && is_running(tool))
+            tool->wrap(runtime, name, table, tool->wrap_user);
+    }
 }

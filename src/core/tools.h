@@ -2,9 +2,13 @@
 #ifndef CORE_TOOLS_H
 #define CORE_TOOLS_H
 
-#include <stdbool.h>
+#include <pitot/tool.h>
 
-/* Starts the tools if that is still to do, and says whether any runs. Only the registering thread may call it. */
+/* Both are for the registering thread only. */
+
+/* Starts the tools if that is still to do, and says whether any runs. */
 bool tools_start(void);
+
+void tools_offer_table(const pitot_runtime_description *runtime, const char *name, void *table);
 
 #endif

@@ -85,7 +85,12 @@ static char *probe_for_obstacle(const char *loader)
     char *arguments[] = {probe, "list", (char *)loader, NULL};
     sigset_t no_signals;
     sigemptyset(&no_signals);
-    struct program program = {arguments, &(struct filters){0}, NULL, fileno(output), &no_signals, NULL};
+    struct program program = {
+        .arguments = arguments,
+        .filters = &(struct filters){0},
+        .output = fileno(output),
+        .signal_mask = &no_signals,
+    };
     pid_t pid = program_start(&program);
     free(probe);
 

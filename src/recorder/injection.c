@@ -31,15 +31,26 @@ bool is_installed(const char *name)
     return is_there;
 }
 
-bool injection_check(void)
+/* `what` names it for the user. */
+static bool check_library(const char *what, const char *given)
+{
+    char *path = realpath(given, NULL);
+    bool is_usable = true;
+    if (!path || access(path, R_OK) != 0)
+        is_usable = fail("cannot load %s '%s': %s", what, given, strerror(errno));
+    else if (strchr(path, ':'))
+        is_usable = fail("cannot load %s '%s': move it to a path with no ':' in it", what, path);
+    free(path);
+    return is_usable;
+}
+
+bool injection_check(const struct tool_list *tools)
 {
     char *agent = installed_path(AGENT_FILE);
-    bool is_usable = true;
-    if (access(agent, R_OK) != 0)
-        is_usable = fail("this installation is incomplete: '%s': %s", agent, strerror(errno));
-    else if (strchr(agent, ':'))
-        is_usable = fail("Pitot cannot be loaded from a path with ':' in it; move it away from '%s'", agent);
+    bool is_usable = check_library("Pitot's own", agent);
     free(agent);
+    for (size_t i = 0; i < tools->count && is_usable; i++)
+        is_usable = check_library("the tool", tools->paths[i]);
     return is_usable;
 }
 
@@ -59,10 +70,10 @@ static bool lists_path(const char *list, const char *path)
     return false;
 }
 
-/* Puts an installed file first in a list that keeps the user's own entries. One who has listed it chose its place. */
-static void prepend_installed(const char *variable, const char *name)
+/* Puts a path first in a list that keeps the user's own entries; one who has listed it chose its place. Takes over
+ * the path. */
+static void prepend(const char *variable, char *path)
 {
-    char *path = installed_path(name);
     const char *list = getenv(variable);
     if (!list || !*list) {
         set_or_unset(variable, path);
@@ -74,17 +85,22 @@ static void prepend_installed(const char *variable, const char *name)
     free(path);
 }
 
-void injection_apply(const struct filters *filters, const struct recorder_address *recorder)
+void injection_apply(const struct filters *filters, const struct tool_list *tools,
+                     const struct recorder_address *recorder)
 {
     /* The first layer is the nearest to the driver, so the user's layers do not see what ours adds. */
     if (is_installed(OPENCL_LAYER_FILE) && (!filters->runtimes || list_has_name(filters->runtimes, "opencl"))) {
-        prepend_installed("OPENCL_LAYERS", OPENCL_LAYER_FILE);
+        prepend("OPENCL_LAYERS", installed_path(OPENCL_LAYER_FILE));
         set_or_unset("PITOT_RECORD_OPENCL_LAYERS", getenv("OPENCL_LAYERS"));
     }
     if (!recorder)
         return;
 
-    prepend_installed("PITOT_TOOLS", AGENT_FILE);
+    for (size_t i = tools->count; i-- > 0;) {
+        char *path = realpath(tools->paths[i], NULL); /* the program may change its directory */
+        prepend("PITOT_TOOLS", path ? path : must_have(strdup(tools->paths[i])));
+    }
+    prepend("PITOT_TOOLS", installed_path(AGENT_FILE));
     char *address = format_string("%" PRIx64 ":%" PRIx64, recorder->socket, recorder->token);
     set_or_unset(SETTING_RECORDER, address);
     free(address);

@@ -16,15 +16,22 @@ struct filters {
     bool omits_calls;
 };
 
+/* The user's own tools. */
+struct tool_list {
+    const char *const *paths;
+    size_t count;
+};
+
 /* The path, for free(), of one of Pitot's private files. It is found from this executable, so the prefix may move. */
 char *installed_path(const char *name);
 bool is_installed(const char *name);
 
-/* Says what is wrong if this installation cannot record. */
-bool injection_check(void);
+/* Says what is wrong if this installation cannot record, or a tool cannot be loaded. */
+bool injection_check(const struct tool_list *tools);
 
 /* Changes the environment, so it is for a child that is about to exec. With no `recorder` only the adapters
  * are put in. */
-void injection_apply(const struct filters *filters, const struct recorder_address *recorder);
+void injection_apply(const struct filters *filters, const struct tool_list *tools,
+                     const struct recorder_address *recorder);
 
 #endif

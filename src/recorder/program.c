@@ -23,7 +23,7 @@ struct process_info {
 
 static _Noreturn void become_program(const struct program *program, int error_pipe)
 {
-    injection_apply(program->filters, program->recorder);
+    injection_apply(program->filters, &program->tools, program->recorder);
     if (program->output >= 0) {
         dup2(program->output, STDOUT_FILENO);
         dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);

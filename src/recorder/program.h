@@ -17,6 +17,7 @@ enum {
 struct program {
     char *const *arguments;
     const struct filters *filters;
+    struct tool_list tools;
     const struct recorder_address *recorder; /* NULL to load the adapters only */
     int output;                              /* a file for its stdout, and then stderr is discarded; or -1 */
     /* What the recorder was given, for the program to have in its turn. NULL leaves them as they are. */

@@ -190,6 +190,7 @@ static struct record_result launch_and_watch(struct recorder *recorder, struct d
     recorder->program = program_start(&(struct program){
         .arguments = options->arguments,
         .filters = &options->filters,
+        .tools = options->tools,
         .recorder = &recorder->listener.address,
         .output = options->output,
         .signal_mask = &recorder->original_mask,
@@ -215,7 +216,7 @@ struct record_result recorder_run(const struct record_options *options, struct d
 {
     struct recorder recorder = {.options = options, .listener.socket = -1, .signals = -1};
     struct record_result result = {.status = STATUS_RECORDER_FAILED};
-    if (catch_signals(&recorder) && injection_check() && listener_open(&recorder.listener))
+    if (catch_signals(&recorder) && injection_check(&options->tools) && listener_open(&recorder.listener))
         result = launch_and_watch(&recorder, destination);
 
     if (recorder.signals >= 0) {

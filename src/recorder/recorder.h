@@ -8,6 +8,7 @@
 struct record_options {
     char *const *arguments;
     struct filters filters;
+    struct tool_list tools;
     int64_t duration_ns; /* 0 for no limit */
     int output;          /* as in struct program */
 };

@@ -3,8 +3,10 @@
 add_library(scenario STATIC scenario.c)
 target_link_libraries(scenario PUBLIC headers)
 
-add_executable(stranger stranger.c)
-target_link_libraries(stranger PRIVATE scenario libpitot)
+foreach(name own_tool stranger)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE scenario libpitot)
+endforeach()
 
 if(NOT OPENCL_INCLUDE_DIR OR NOT OPENCL_LIBRARY)
     return()

@@ -76,7 +76,9 @@ static void acquire_like_the_model(struct modelled *model, int64_t key, size_t s
 
 TEST(the_store_agrees_with_a_model)
 {
-    enum { KEYS = 40 };
+    enum {
+        KEYS = 40
+    };
     struct modelled models[KEYS] = {{0}};
     uint64_t seed = 1;
     backend.uses_the_store = true;
