@@ -2,7 +2,7 @@
 #ifndef PITOT_TOOL_H
 #define PITOT_TOOL_H
 
-#include <pitot/types.h>
+#include <pitot/memory.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -41,6 +41,7 @@ typedef enum pitot_kind {
     PITOT_KIND_COPY = 1 << 2,
     PITOT_KIND_ALLOCATION = 1 << 3,
     PITOT_KIND_WARNING = 1 << 4, /* from a runtime, with the message as its name. It has only an end */
+    PITOT_KIND_DATA = 1 << 30,   /* from pitot_buffer_write(); no context asks for it */
 } pitot_kind;
 
 typedef struct pitot_call_details {
@@ -67,7 +68,13 @@ typedef struct pitot_allocation_details {
     uint64_t bytes;
 } pitot_allocation_details;
 
-/* Something with a begin and an end. A record is valid during the callback that receives it. */
+typedef struct pitot_data_details {
+    const void *bytes; /* aligned to 8 */
+    size_t size;
+} pitot_data_details;
+
+/* Something with a begin and an end. A record is valid during the callback that receives it, and only the member of
+ * the union that goes with its kind may be read. */
 typedef struct pitot_record {
     pitot_kind kind;
     pitot_state state;  /* PITOT_STATE_OPEN at the begin */
@@ -77,12 +84,14 @@ typedef struct pitot_record {
     const pitot_runtime_description *runtime;
     uint64_t id;          /* unique in the process */
     uint64_t call_id;     /* the correlation id: the call in which it began, or 0. A call has its own id here */
+    uint64_t external_id; /* the top of this tool's stack on the thread that began it, or 0 */
     uint64_t start_ticks; /* host clock. For a command, the start of its call */
     uint64_t end_ticks;   /* host clock. For a command, when its end became known */
     union {
         pitot_call_details call;
         pitot_command_details command;
         pitot_allocation_details allocation;
+        pitot_data_details data;
     };
 } pitot_record;
 
@@ -105,11 +114,55 @@ typedef void (*pitot_table_callback)(const pitot_runtime_description *runtime, c
 /* Only pitot_tool_initialize() may call this. Tools wrap in the order in which they were started. */
 PITOT_API pitot_status pitot_tool_on_table(pitot_tool *tool, pitot_table_callback wrap, void *user);
 
+/* Each thread has a stack of the tool's own ids, such as the number of a frame or a request. Dispatches, copies and
+ * allocations keep the top from their begin; a call has the top at the time of each callback. A thread's stacks hold
+ * 128 ids in all. `id` may be NULL in a pop. */
+PITOT_API pitot_status pitot_external_id_push(pitot_tool *tool, uint64_t id);
+PITOT_API pitot_status pitot_external_id_pop(pitot_tool *tool, uint64_t *id);
+
+/* A buffer collects records from any thread, with no lock, and delivers them in batches on a thread of its own. What
+ * one thread wrote arrives in its order. At exit() it delivers what is pending, before the tool's finaliser. In the
+ * child of a fork it delivers nothing. */
+typedef struct pitot_buffer pitot_buffer;
+
+typedef struct pitot_buffer_options {
+    size_t size;
+    /* Never called with no records. It may use the runtimes, whose records from there skip this buffer. */
+    void (*on_batch)(const pitot_record *const *records, size_t count, void *user);
+    void *user;
+    size_t bytes;               /* of room for records, from 4 KiB to 1 GiB; 1 MiB by default */
+    pitot_allocator allocator;  /* where that room comes from */
+    uint32_t flush_interval_ms; /* 0: batches come only as it fills, and at a flush */
+    /* When it is full a writer drops its record if this is set. Else it waits, unless it is on_batch itself, or until
+     * on_batch has made no progress for five seconds. Every dropped record is counted. */
+    bool drops;
+} pitot_buffer_options;
+
+/* These are safe from any thread. */
+PITOT_API pitot_status pitot_buffer_create(pitot_tool *tool, const pitot_buffer_options *options,
+                                           pitot_buffer **buffer);
+
+/* Adds a copy of the tool's own bytes, as a PITOT_KIND_DATA record with a thread but no id or times. Fails with
+ * PITOT_ERROR_LIMIT if it was dropped, and PITOT_ERROR_SIZE if it is too large: 512 bytes always fit. */
+PITOT_API pitot_status pitot_buffer_write(pitot_buffer *buffer, const void *bytes, size_t size);
+
+/* Returns once everything written before it has been delivered. From the buffer's own on_batch it only asks for that,
+ * and gives PITOT_ERROR_STATE. From any other callback it gives PITOT_ERROR_TIMEOUT after five seconds. */
+PITOT_API pitot_status pitot_buffer_flush(pitot_buffer *buffer);
+
+/* How many records it has dropped so far. */
+PITOT_API pitot_status pitot_buffer_count_lost(const pitot_buffer *buffer, uint64_t *count);
+
+/* Stops its contexts for good, delivers what is pending, and frees it. Nobody may be writing or flushing by hand. It
+ * fails, and the buffer stays, from a callback (PITOT_ERROR_STATE) or as pitot_context_stop() may (..._TIMEOUT). */
+PITOT_API pitot_status pitot_buffer_destroy(pitot_buffer *buffer);
+
 /* A subscription. It begins stopped, and lasts as long as the process. */
 typedef struct pitot_context pitot_context;
 
 enum {
-    PITOT_MAX_CONTEXTS = 64
+    PITOT_MAX_TOOLS = 16,
+    PITOT_MAX_CONTEXTS = 64,
 };
 
 /* Callbacks run on the program's threads and the runtime's, several at once. They may change errno. A call ends on
@@ -127,6 +180,7 @@ typedef struct pitot_context_options {
     /* What begins on a thread while a callback runs there (a tool's own use of a runtime, or a signal handler's) goes
      * only to contexts that set this. */
     bool reentrant;
+    pitot_buffer *buffer; /* gets each record at its end, in place of on_begin and on_end */
 } pitot_context_options;
 
 /* Safe from any thread, at any time. */

@@ -2,9 +2,8 @@
  * hung in. */
 #include "agent/calls.h"
 
-#include <string.h>
-
 #include "agent/definitions.h"
+#include "base/arguments.h"
 #include "base/text.h"
 
 static struct wire_header enter_header(const pitot_record *call, uint32_t count)
@@ -23,40 +22,25 @@ static ALWAYS_INLINE void fill_enter(struct wire_call *wire, const pitot_record 
         wire->values[i] = arguments[i];
 }
 
-static const char *string_argument(const pitot_record *call, uint32_t index)
-{
-    bool is_string = call->call.operation->parameters[index].type == PITOT_TYPE_STRING;
-    return is_string ? (const char *)(uintptr_t)call->call.arguments[index] : NULL;
-}
-
 /* The strings of a call share one record's room equally. */
 static bool write_enter(struct outlet *outlet, const pitot_record *call)
 {
     const pitot_operation_description *operation = call->call.operation;
     uint32_t count = operation->parameter_count;
-    uint32_t searched = operation->has_strings ? count : 0;
     size_t fixed_bytes = sizeof(struct wire_call) + count * sizeof(uint64_t);
-    size_t string_count = 0;
-    for (uint32_t i = 0; i < searched; i++)
-        string_count += string_argument(call, i) != NULL;
     size_t rooms[RECORD_MAX_VALUES];
-    size_t text_bytes = 0;
-    for (uint32_t i = 0; i < searched; i++) {
-        const char *string = string_argument(call, i);
-        size_t share = (MAX_RECORD_BYTES - fixed_bytes) / MAX(string_count, 1U);
-        rooms[i] = string ? MAX(strnlen(string, share - 1) + 1, sizeof CUT_MARK + 1) : 0;
-        text_bytes += rooms[i];
-    }
+    size_t text_bytes =
+        operation->has_strings ? arguments_measure_strings(&call->call, MAX_RECORD_BYTES - fixed_bytes, rooms) : 0;
     struct wire_call *wire = outlet_reserve(outlet, fixed_bytes + wire_words(text_bytes) * WIRE_WORD_BYTES);
     if (!wire)
         return false;
 
     fill_enter(wire, call, count);
     char *end = (char *)&wire->values[count];
-    for (uint32_t i = 0; i < searched; i++) {
+    for (uint32_t i = 0; text_bytes && i < count; i++) {
         if (rooms[i]) {
             wire->values[i] = 1;
-            end += string_copy_or_cut(end, rooms[i], string_argument(call, i)) + 1;
+            end += string_copy_or_cut(end, rooms[i], (const char *)(uintptr_t)call->call.arguments[i]) + 1;
         }
     }
     outlet_commit_until(outlet, enter_header(call, count), end);

@@ -1,5 +1,5 @@
 /* The start and the end of a call: the hottest path in Pitot. Each has a short form for the usual case, which is one
- * listener, the cycle counter, and a thread that is in no callback. */
+ * listener, the cycle counter, and a thread that is in no callback and has no external ids. */
 #include <assert.h>
 
 #include "core/contexts.h"
@@ -58,7 +58,7 @@ static NOINLINE pitot_status enter_in_full(struct frame *frame, pitot_runtime *r
     frame->record.start_ticks = listeners ? core_ticks() : 0;
     describe_call(frame, thread, runtime, operation, arguments);
     frame->only_listener = NULL;
-    frame->listeners = deliver_begin(listeners, &frame->record);
+    frame->listeners = deliver_begin(listeners, &frame->record, thread_external_ids(thread));
     section_leave(&section);
     return PITOT_OK;
 }
@@ -75,7 +75,7 @@ pitot_status pitot_call_enter(pitot_frame *storage, pitot_runtime *runtime, uint
     audience listeners = atomic_load_explicit(&operation->listeners, memory_order_relaxed) &
                          atomic_load_explicit(&core.started, memory_order_acquire);
     if (UNLIKELY(section_is_nested(&section) || !listeners || (listeners & (listeners - 1)) ||
-                 thread->next_record_id == thread->record_id_limit)) {
+                 thread->next_record_id == thread->record_id_limit || thread->external_count)) {
         section_leave(&section);
         return enter_in_full(frame, runtime, index, arguments);
     }
@@ -85,6 +85,7 @@ pitot_status pitot_call_enter(pitot_frame *storage, pitot_runtime *runtime, uint
     frame->listeners = listeners;
     frame->only_listener = context;
     frame->record.id = thread->next_record_id++;
+    frame->record.external_id = 0;
     frame->record.start_ticks = clock_ticks(CLOCK_SOURCE_CYCLES);
     describe_call(frame, thread, runtime, operation, arguments);
     if (UNLIKELY(!context->on_begin(&frame->record, context->user))) {
@@ -115,7 +116,7 @@ static NOINLINE pitot_status exit_in_full(struct frame *frame, int32_t result, u
     if (frame->listeners) {
         describe_end(&frame->record, core_ticks(), result, returned);
         struct section section = section_enter(thread);
-        deliver_end(frame->listeners, &frame->record);
+        deliver_end(frame->listeners, &frame->record, thread_external_ids(thread));
         section_leave(&section);
     }
     return PITOT_OK;
@@ -124,7 +125,8 @@ static NOINLINE pitot_status exit_in_full(struct frame *frame, int32_t result, u
 pitot_status pitot_call_exit(pitot_frame *storage, int32_t result, uint64_t returned)
 {
     struct frame *frame = (struct frame *)storage;
-    if (UNLIKELY(!frame || !frame->thread || !frame->only_listener || !frame->thread->call))
+    if (UNLIKELY(!frame || !frame->thread || !frame->only_listener || !frame->thread->call ||
+                 frame->thread->external_count))
         return exit_in_full(frame, result, returned);
     struct thread *thread = frame->thread;
     const pitot_context *context = frame->only_listener;

@@ -2,6 +2,7 @@
 #include "core/contexts.h"
 
 #include "base/text.h"
+#include "core/buffers.h"
 
 static audience context_bit(const pitot_context *context)
 {
@@ -45,6 +46,8 @@ static void ignore_end(const pitot_record *record, void *user)
 /* Needs the core lock. */
 static pitot_status add_context(pitot_tool *tool, const pitot_context_options *options, pitot_context **added)
 {
+    if (options->buffer && !buffer_belongs_to(options->buffer, tool))
+        return FAILURE(PITOT_ERROR_HANDLE, "the buffer of this context is destroyed, or another tool's");
     if (core.context_count == PITOT_MAX_CONTEXTS)
         return FAILURE(PITOT_ERROR_LIMIT, "a process can have at most %d contexts", PITOT_MAX_CONTEXTS);
     const struct symbol *runtimes = options->runtimes ? core_intern(options->runtimes) : NULL;
@@ -85,6 +88,13 @@ pitot_status pitot_context_create(pitot_tool *tool, const pitot_context_options 
     if (own.kinds >> KIND_COUNT)
         return FAILURE(PITOT_ERROR_UNSUPPORTED, "the kinds %#x need a newer libpitot", own.kinds);
 
+    if (own.buffer && (own.on_begin || own.on_end))
+        return FAILURE(PITOT_ERROR_ARGUMENT, "a context has either callbacks or a buffer");
+    if (own.buffer) {
+        own.on_end = buffer_take_record;
+        own.user = own.buffer;
+    }
+
     pthread_mutex_lock(&core.lock);
     status = add_context(tool, &own, context);
     pthread_mutex_unlock(&core.lock);
@@ -96,11 +106,23 @@ pitot_status pitot_context_start(pitot_context *context)
     if (!context)
         return NULL_ARGUMENT();
     pthread_mutex_lock(&core.lock);
-    bool has_ended = context->tool->has_ended;
+    bool has_ended = context->tool->has_ended || context->has_lost_buffer;
     if (!has_ended)
         atomic_fetch_or(&core.started, context_bit(context));
     pthread_mutex_unlock(&core.lock);
-    return has_ended ? FAILURE(PITOT_ERROR_STATE, "the tool of this context has failed or been finalised") : PITOT_OK;
+    return has_ended ? FAILURE(PITOT_ERROR_STATE, "the tool or the buffer of this context has ended") : PITOT_OK;
+}
+
+void contexts_detach(const pitot_buffer *buffer)
+{
+    pthread_mutex_lock(&core.lock);
+    for (pitot_context *context = core.contexts; context < core.contexts + core.context_count; context++) {
+        if (context->on_end == buffer_take_record && context->user == buffer) {
+            context->has_lost_buffer = true;
+            atomic_fetch_and(&core.started, ~context_bit(context));
+        }
+    }
+    pthread_mutex_unlock(&core.lock);
 }
 
 pitot_status pitot_context_stop(pitot_context *context)

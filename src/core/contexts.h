@@ -7,22 +7,27 @@
 /* Gives a new runtime the listeners that it should have. Needs the core lock. */
 void contexts_match_runtime(pitot_runtime *runtime);
 
-/* Call these two inside a section. Returns the contexts that want the end. */
-static inline audience deliver_begin(audience listeners, const pitot_record *record)
+/* Stops the contexts that write to the buffer, for good. */
+void contexts_detach(const pitot_buffer *buffer);
+
+/* Call these two inside a section. The external ids are by tool, or NULL. Returns the contexts that want the end. */
+static inline audience deliver_begin(audience listeners, pitot_record *record, const uint64_t *external_ids)
 {
     for (audience rest = listeners; rest; rest &= rest - 1) {
         const pitot_context *context = &core.contexts[__builtin_ctzll(rest)];
+        record->external_id = external_ids ? external_ids[context->tool->index] : 0;
         if (!context->on_begin(record, context->user))
             listeners &= ~(rest & -rest);
     }
     return listeners;
 }
 
-static inline void deliver_end(audience listeners, const pitot_record *record)
+static inline void deliver_end(audience listeners, pitot_record *record, const uint64_t *external_ids)
 {
     listeners &= atomic_load_explicit(&core.started, memory_order_acquire);
     for (; listeners; listeners &= listeners - 1) {
         const pitot_context *context = &core.contexts[__builtin_ctzll(listeners)];
+        record->external_id = external_ids ? external_ids[context->tool->index] : 0;
         context->on_end(record, context->user);
     }
 }

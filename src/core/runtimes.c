@@ -197,7 +197,7 @@ pitot_status pitot_runtime_warn(pitot_runtime *runtime, const char *text)
     };
     record.end_ticks = record.start_ticks;
     audience listeners = section_audience(&section, runtime_listeners(runtime, PITOT_KIND_WARNING));
-    deliver_end(listeners, &record);
+    deliver_end(listeners, &record, thread_external_ids(thread));
     section_leave(&section);
     if (!listeners)
         log_message(PITOT_LOG_WARNING, "%s: %s", runtime->description.name, message->text);

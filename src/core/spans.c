@@ -20,7 +20,9 @@ struct span {
     _Atomic pitot_span handle; /* 0 once ended. The pool never reuses or unmaps this word */
     audience listeners;
     uint32_t fork_count;
+    bool has_external_ids;
     pitot_record record;
+    uint64_t external_ids[PITOT_MAX_TOOLS];
 };
 
 static _Atomic(pitot_pool *) pool;
@@ -95,7 +97,10 @@ static ALWAYS_INLINE pitot_span begin_span(struct span *span)
     record->call_id = thread_call_id(thread);
     bool starts_with_call = record->kind != PITOT_KIND_ALLOCATION && thread->call && thread->call->start_ticks;
     record->start_ticks = starts_with_call ? thread->call->start_ticks : core_ticks();
-    span->listeners = deliver_begin(section_audience(&section, span->listeners), record);
+    span->listeners = deliver_begin(section_audience(&section, span->listeners), record, thread_external_ids(thread));
+    span->has_external_ids = thread->external_count > 0;
+    if (UNLIKELY(span->has_external_ids))
+        memcpy(span->external_ids, thread->external_tops, sizeof span->external_ids);
     section_leave(&section);
 
     if (!span->listeners) {
@@ -244,7 +249,7 @@ pitot_status pitot_span_end(pitot_span handle, pitot_state state, const pitot_de
         if (times && is_command(span))
             span->record.command.times = *times;
         struct section section = section_enter(thread);
-        deliver_end(span->listeners, &span->record);
+        deliver_end(span->listeners, &span->record, span->has_external_ids ? span->external_ids : NULL);
         section_leave(&section);
     }
     return pitot_pool_free(pool, span);

@@ -47,7 +47,10 @@ struct pitot_tool {
     void *wrap_user;
     void (*finalize)(void *user);
     void *finalize_user;
-    /* These two are guarded by the core lock. */
+    unsigned index;
+    /* The rest is guarded by the core lock. */
+    ARRAY(pitot_buffer *) buffers;
+    bool is_finalised_at_exit;
     audience contexts;
     bool has_ended; /* it failed to start, or was finalised */
 };
@@ -58,6 +61,7 @@ struct pitot_context {
     void *user;
     pitot_tool *tool;
     uint32_t kinds;
+    bool has_lost_buffer; /* guarded by the core lock */
     const char *runtimes;
     const char *operations;
 };

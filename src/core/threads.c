@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/membarrier.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -48,8 +49,13 @@ bool thread_is_in_section(void)
     return own_thread && (atomic_load(&own_thread->section) & SECTION_DEPTH_MASK);
 }
 
-/* Entering a section has no fence of its own, so that it is cheap. This runs one on every thread instead. */
-static void fence_all_threads(void)
+uint32_t threads_count(void)
+{
+    const struct slot *newest = atomic_load(&threads.first);
+    return newest ? newest->index + 1 : 0;
+}
+
+void threads_fence(void)
 {
     if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0)
         return;
@@ -74,7 +80,7 @@ static bool wait_for_section(const struct thread *thread, uint64_t deadline_ns)
 bool threads_wait_for_sections(void)
 {
     int saved_errno = errno;
-    fence_all_threads();
+    threads_fence();
     errno = saved_errno;
     uint64_t deadline_ns = clock_ns() + PATIENCE_SECONDS * NS_PER_SECOND;
     for (const struct slot *slot = atomic_load(&threads.first); slot; slot = slot->next) {
@@ -92,6 +98,8 @@ struct thread *thread_claim(void)
         return NULL;
     thread->id = (uint32_t)gettid();
     thread->errno_address = &errno;
+    thread->external_count = 0;
+    memset(thread->external_tops, 0, sizeof thread->external_tops);
     thread->call = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     own_thread = thread;

@@ -9,19 +9,35 @@ enum {
     SECTION_EXIT_STEP = SECTION_DEPTH_MASK + 1,
 };
 
+enum {
+    MAX_EXTERNAL_IDS = 128
+};
+
 struct thread {
     struct slot slot;
     /* How deep it is in sections, below a count of those it has left. Only this thread writes it. */
     _Atomic uint64_t section;
     uint32_t id;
+    uint32_t external_count; /* of all tools */
     int *errno_address;
     uint64_t next_record_id;
     uint64_t record_id_limit;
     uint64_t last_queued_ticks;
     const pitot_record *call; /* the innermost in progress, or NULL. Its start is 0 if nobody wanted that */
+    uint64_t external_tops[PITOT_MAX_TOOLS];
+    struct {
+        unsigned tool;
+        uint64_t covered; /* the top before this push */
+    } external_pushes[MAX_EXTERNAL_IDS];
 };
 
 extern FAST_THREAD_LOCAL struct thread *own_thread;
+
+/* By tool; NULL if there are none. */
+static inline const uint64_t *thread_external_ids(const struct thread *thread)
+{
+    return UNLIKELY(thread->external_count) ? thread->external_tops : NULL;
+}
 
 static inline uint64_t thread_call_id(const struct thread *thread)
 {
@@ -31,6 +47,12 @@ static inline uint64_t thread_call_id(const struct thread *thread)
 void threads_initialize(void);
 void threads_after_fork_in_child(void);
 bool thread_is_in_section(void);
+
+/* A full fence on every thread, so that the hot side of a protocol needs only a compiler's fence. */
+void threads_fence(void);
+
+/* One more than the highest index of a thread's slot. */
+uint32_t threads_count(void);
 
 /* Waits until every other thread has left the section that it is in. Whoever enters one later sees what was stored
  * before this call. False if that took too long. */

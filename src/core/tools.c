@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "core/buffers.h"
 #include "core/threads.h"
 
 /* The program's own, if it has one. Naming it here also makes the linker export it from the program. */
@@ -38,7 +39,19 @@ static void finalize_tool(int exit_status, void *argument)
     if (!threads_wait_for_sections())
         log_message(PITOT_LOG_WARNING, "a callback has run for over %d seconds; a tool is finalised regardless",
                     PATIENCE_SECONDS);
-    tool->finalize(tool->finalize_user);
+    buffers_close_all(tool);
+    if (tool->finalize)
+        tool->finalize(tool->finalize_user);
+}
+
+/* Not during its initialiser, so that the handler runs before the destructors of whatever is made there. */
+bool tool_end_at_exit(pitot_tool *tool)
+{
+    if (tool == initializing)
+        return true;
+    if (!tool->is_finalised_at_exit)
+        tool->is_finalised_at_exit = on_exit(finalize_tool, tool) == 0;
+    return tool->is_finalised_at_exit;
 }
 
 static pitot_status check_initializing(const pitot_tool *tool, bool has_callback, const char *function)
@@ -73,27 +86,31 @@ pitot_status pitot_tool_on_table(pitot_tool *tool, pitot_table_callback wrap, vo
 static void start_tool(const char *name, tool_initializer initialize)
 {
     pitot_tool **link = &tools;
-    for (; *link; link = &(*link)->next) {
+    unsigned index = 0;
+    for (; *link; link = &(*link)->next, index++) {
         if ((*link)->initialize == initialize)
             return;
     }
-    pitot_tool *tool = *link = calloc(1, sizeof *tool);
+    pitot_tool *tool = *link = index < PITOT_MAX_TOOLS ? calloc(1, sizeof *tool) : NULL;
     if (!tool) {
-        log_message(PITOT_LOG_WARNING, "no memory to start the tool %s", name);
+        log_message(PITOT_LOG_WARNING, "no room for the tool %s; a process has at most %d", name, PITOT_MAX_TOOLS);
         return;
     }
     tool->initialize = initialize;
+    tool->index = index;
 
     set_last_error("it gave no cause");
     initializing = tool;
     pitot_status status = initialize(tool);
     initializing = NULL;
-    /* Only now, so that it runs before the destructors of whatever the tool has just made. */
-    if (status == PITOT_OK && tool->finalize && on_exit(finalize_tool, tool) != 0)
+    pthread_mutex_lock(&core.lock);
+    if (status == PITOT_OK && (tool->finalize || tool->buffers.count) && !tool_end_at_exit(tool))
         status = FAILURE(PITOT_ERROR_MEMORY, "no memory for its finaliser");
+    pthread_mutex_unlock(&core.lock);
     if (status == PITOT_OK)
         return;
     end_tool(tool);
+    buffers_close_all(tool);
     log_message(PITOT_LOG_WARNING, "the tool %s failed to start, with status %d: %s", name, (int)status,
                 pitot_last_error());
 }

@@ -4,7 +4,10 @@
 
 #include <pitot/tool.h>
 
-/* Both are for the registering thread only. */
+/* Has the tool ended when the process exits. Needs the core lock. False if there is no memory. */
+bool tool_end_at_exit(pitot_tool *tool);
+
+/* The rest is for the registering thread only. */
 
 /* Starts the tools if that is still to do, and says whether any runs. */
 bool tools_start(void);

@@ -84,12 +84,15 @@ static inline void ring_commit(struct ring_writer *writer, size_t bytes)
 }
 
 /* Moves the writer to an empty chunk. It waits while the reader makes progress, and gives up after `patience_ns`
- * without any; from then on it fails at once until the reader moves again. After a failure the writer still has its
- * old chunk. It may change errno, and is safe in a signal handler. */
+ * without any; from then on it fails at once until the reader moves again. With no patience it only tries. After a
+ * failure the writer still has its old chunk. It may change errno, and is safe in a signal handler. */
 bool ring_renew(struct ring *ring, struct ring_writer *writer, uint32_t writer_id, uint64_t patience_ns);
 
 /* Hands the writer's chunk, if it has one, to the reader. */
 void ring_seal(struct ring_writer *writer);
+
+/* How many chunks writers hold. */
+uint32_t ring_count_held(const struct ring *ring);
 
 struct ready_chunk {
     uint64_t ticket;

@@ -66,7 +66,7 @@ static struct chunk *claim_or_wait(struct ring *ring, uint64_t patience_ns)
         if (atomic_load_explicit(&ring->stalled_at, memory_order_relaxed) == (uint64_t)progress + 1)
             return NULL;
         struct chunk *chunk = claim_free_chunk(ring);
-        if (chunk)
+        if (chunk || !patience_ns)
             return chunk;
         if (!wait_for_progress(ring, progress, patience_ns))
             atomic_store_explicit(&ring->stalled_at, (uint64_t)progress + 1, memory_order_relaxed);
@@ -101,4 +101,14 @@ void ring_seal(struct ring_writer *writer)
         atomic_store_explicit(&writer->chunk->stamp, stamp | CHUNK_FULL, memory_order_release);
     }
     *writer = (struct ring_writer){0};
+}
+
+uint32_t ring_count_held(const struct ring *ring)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < ring->chunk_count; i++) {
+        uint64_t state = atomic_load(&ring->chunks[i].stamp) & CHUNK_STATE_MASK;
+        count += state == CHUNK_CLAIMED || state == CHUNK_WRITING;
+    }
+    return count;
 }

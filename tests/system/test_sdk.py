@@ -5,14 +5,14 @@ import shutil
 from pathlib import Path
 
 import pytest
-from driving import LAYER, LIBDIR, SANITIZE, SOURCE, assert_refused, program, record, run, value
+from driving import LAYER, LIBDIR, SANITIZE, SOURCE, assert_refused, program, record, rows, run, value
 
 EXAMPLE = SOURCE / "examples" / "launch_counter.c"
 
 
-def build_with_pkg_config(output):
+def build_with_pkg_config(output, source=EXAMPLE):
     flags = run(["pkg-config", "--cflags", "--libs", "pitot"], env={"PKG_CONFIG_PATH": str(LIBDIR / "pkgconfig")})
-    run([os.environ["CC"], "-shared", "-fPIC", EXAMPLE, *flags.stdout.split(), "-o", output])
+    run([os.environ["CC"], "-shared", "-fPIC", source, *flags.stdout.split(), "-o", output])
 
 
 def build_with_cmake(output):
@@ -59,6 +59,14 @@ def test_a_tool_needs_no_pitot_command_and_a_missing_one_harms_nothing():
     assert result.stdout == "12\n"
     assert "absent.so" in result.stderr and "libm.so.6 is no tool" in result.stderr and "5 kernels ran" in result.stderr
     assert_refused(record(command, "--tool", "absent.so", status=125), "absent.so", "No such file")
+
+
+def test_the_buffered_example_gets_what_is_pending_at_exit():
+    command = program("commands", "kernels", 3000)
+    build_with_pkg_config("log.so", SOURCE / "examples" / "kernel_log.c")
+    logged = [line.split() for line in record(command, "-q", "--tool", "log.so").stderr.splitlines()]
+    recorded = rows("SELECT name, end_ns - start_ns FROM dispatches")
+    assert len(recorded) == 3002 and sorted((line[0], int(line[3])) for line in logged) == sorted(recorded)
 
 
 def test_the_headers_stand_alone_in_c_and_cpp():
