@@ -1,8 +1,29 @@
 /* What every command that reads a trace does around its own work. */
 #include "cli/reading.h"
 
+#include <sys/stat.h>
+
 #include "cli/command.h"
+#include "support/messages.h"
 #include "support/output.h"
+
+static bool is_stream_of(const struct process *process, const struct stat *file)
+{
+    struct stat stream;
+    return process && stat(process->stream.path, &stream) == 0 && stream.st_dev == file->st_dev &&
+           stream.st_ino == file->st_ino;
+}
+
+static bool spares_the_trace(const struct trace *trace, const char *path)
+{
+    struct stat file;
+    if (!path || stat(path, &file) != 0)
+        return true;
+    bool is_stream = is_stream_of(trace->launch, &file);
+    ARRAY_EACH (process, &trace->processes)
+        is_stream |= is_stream_of(*process, &file);
+    return !is_stream || fail("'%s' is a part of the trace; choose another name", path);
+}
 
 int run_reading_job(const struct reading_job *job)
 {
@@ -10,7 +31,8 @@ int run_reading_job(const struct reading_job *job)
     if (!trace_open(&trace, job->trace_path))
         return STATUS_FAILED;
     struct output output;
-    bool is_done = output_open(&output, job->output_path, job->may_replace);
+    bool is_done =
+        spares_the_trace(&trace, job->output_path) && output_open(&output, job->output_path, job->may_replace);
     if (is_done)
         is_done = output_close(&output, job->write(&trace, output.file, job->settings));
     if (is_done)

@@ -73,7 +73,7 @@ pitot_status pitot_call_enter(pitot_frame *storage, pitot_runtime *runtime, uint
     struct section section = section_enter(thread);
     const struct operation *operation = &runtime->operations[index];
     audience listeners = atomic_load_explicit(&operation->listeners, memory_order_relaxed) &
-                         atomic_load_explicit(&core.started, memory_order_acquire);
+                         atomic_load_explicit(&core.beginning, memory_order_acquire);
     if (UNLIKELY(section_is_nested(&section) || !listeners || (listeners & (listeners - 1)) ||
                  thread->next_record_id == thread->record_id_limit || thread->external_count)) {
         section_leave(&section);

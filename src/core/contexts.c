@@ -108,7 +108,7 @@ pitot_status pitot_context_start(pitot_context *context)
     pthread_mutex_lock(&core.lock);
     bool has_ended = context->tool->has_ended || context->has_lost_buffer;
     if (!has_ended)
-        atomic_fetch_or(&core.started, context_bit(context));
+        core_set_started(core.started | context_bit(context));
     pthread_mutex_unlock(&core.lock);
     return has_ended ? FAILURE(PITOT_ERROR_STATE, "the tool or the buffer of this context has ended") : PITOT_OK;
 }
@@ -119,7 +119,7 @@ void contexts_detach(const pitot_buffer *buffer)
     for (pitot_context *context = core.contexts; context < core.contexts + core.context_count; context++) {
         if (context->on_end == buffer_take_record && context->user == buffer) {
             context->has_lost_buffer = true;
-            atomic_fetch_and(&core.started, ~context_bit(context));
+            core_set_started(core.started & ~context_bit(context));
         }
     }
     pthread_mutex_unlock(&core.lock);
@@ -129,7 +129,9 @@ pitot_status pitot_context_stop(pitot_context *context)
 {
     if (!context)
         return NULL_ARGUMENT();
-    atomic_fetch_and(&core.started, ~context_bit(context));
+    pthread_mutex_lock(&core.lock);
+    core_set_started(core.started & ~context_bit(context));
+    pthread_mutex_unlock(&core.lock);
     if (thread_is_in_section())
         return FAILURE(PITOT_ERROR_STATE, "the context is stopped, but a callback cannot wait for other callbacks");
     if (!threads_wait_for_sections())

@@ -62,7 +62,7 @@ static ALWAYS_INLINE pitot_status make_span(const pitot_runtime *runtime, pitot_
 {
     *made = NULL;
     audience listeners = runtime_listeners(runtime, kind);
-    if (!(listeners & atomic_load_explicit(&core.started, memory_order_relaxed)))
+    if (!(listeners & atomic_load_explicit(&core.beginning, memory_order_relaxed)))
         return PITOT_OK;
     if (!thread_get())
         return FAILURE(PITOT_ERROR_MEMORY, "no memory for a thread's state");

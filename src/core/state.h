@@ -68,12 +68,14 @@ struct pitot_context {
 
 struct core {
     _Atomic audience started;
+    _Atomic audience beginning; /* those of them that are not paused. Both change under the lock */
     _Atomic audience reentrant;
     enum clock_source clock_source;
     uint32_t fork_count; /* what began before a fork does not end in the child */
 
     /* Guards all below. No user code runs under it. Taken after the registration lock, and before any pool's. */
     alignas(CACHE_LINE_BYTES) pthread_mutex_t lock;
+    audience paused;
     uint32_t last_definition_id;
     struct symbols names;
     pitot_runtime *runtimes;
@@ -83,6 +85,13 @@ struct core {
 };
 
 extern struct core core;
+
+/* Needs the core lock. */
+static inline void core_set_started(audience started)
+{
+    atomic_store(&core.started, started);
+    atomic_store(&core.beginning, started & ~core.paused);
+}
 
 static inline uint64_t core_ticks(void)
 {

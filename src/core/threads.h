@@ -109,7 +109,7 @@ static inline audience section_audience(const struct section *section, audience 
 {
     if (UNLIKELY(section_is_nested(section)))
         listeners &= atomic_load_explicit(&core.reentrant, memory_order_relaxed);
-    return listeners & atomic_load_explicit(&core.started, memory_order_acquire);
+    return listeners & atomic_load_explicit(&core.beginning, memory_order_acquire);
 }
 
 static inline uint64_t section_new_id(const struct section *section)

@@ -27,7 +27,7 @@ static void end_tool(pitot_tool *tool)
 {
     pthread_mutex_lock(&core.lock);
     tool->has_ended = true;
-    atomic_fetch_and(&core.started, ~tool->contexts);
+    core_set_started(core.started & ~tool->contexts);
     pthread_mutex_unlock(&core.lock);
 }
 

@@ -4,8 +4,15 @@
 #include "support/json.h"
 
 enum {
-    FIRST_LANE_TID = 1 << 30
-}; /* above any real one */
+    PID_LIMIT = 1 << 22,
+    FIRST_LANE_TID = 1 << 30, /* above any real one */
+};
+
+/* The format knows a process by its pid alone, so one that is used again is moved above every real one. */
+static int64_t pid_of(const struct track *track)
+{
+    return track->pid + (int64_t)track->pid_repeats * PID_LIMIT;
+}
 
 static int64_t tid_of(const struct track *track)
 {
@@ -26,7 +33,7 @@ static void write_track(void *writer, const struct track *track)
     struct json *json = writer;
     if (track->kind == TRACK_CURVE)
         return;
-    open_event(json, "M", track->kind == TRACK_PROCESS ? "process_name" : "thread_name", track->pid, tid_of(track));
+    open_event(json, "M", track->kind == TRACK_PROCESS ? "process_name" : "thread_name", pid_of(track), tid_of(track));
     json_open(json, "args", '{');
     json_text(json, "name", track->name);
     json_close(json, '}');
@@ -37,7 +44,7 @@ static void write_track(void *writer, const struct track *track)
 static void write_arrow_end(struct json *json, const char *phase, const struct slice *slice, int64_t tid,
                             int64_t time_ns)
 {
-    open_event(json, phase, "launch", slice->track->pid, tid);
+    open_event(json, phase, "launch", pid_of(slice->track), tid);
     json_text(json, "cat", "launch");
     json_integer(json, "id", slice->command_id);
     json_thousandths(json, "ts", (uint64_t)time_ns);
@@ -52,7 +59,7 @@ static void write_slice(void *writer, const struct slice *slice)
     if (has_arrow)
         write_arrow_end(json, "s", slice, slice->launch_tid, slice->launch_ns + 1);
 
-    open_event(json, "X", slice->name, slice->track->pid, tid_of(slice->track));
+    open_event(json, "X", slice->name, pid_of(slice->track), tid_of(slice->track));
     json_text(json, "cat", slice->category);
     json_thousandths(json, "ts", (uint64_t)slice->start_ns);
     json_thousandths(json, "dur", (uint64_t)(slice->end_ns - slice->start_ns));
@@ -73,7 +80,7 @@ static void write_slice(void *writer, const struct slice *slice)
 static void write_level(void *writer, const struct track *curve, int64_t time_ns, int64_t bytes)
 {
     struct json *json = writer;
-    open_event(json, "C", MEMORY_CURVE_NAME, curve->pid, 0);
+    open_event(json, "C", MEMORY_CURVE_NAME, pid_of(curve), 0);
     json_thousandths(json, "ts", (uint64_t)time_ns);
     json_open(json, "args", '{');
     json_integer(json, "bytes", bytes);

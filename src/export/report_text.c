@@ -261,6 +261,8 @@ void report_text(FILE *file, const struct summary *summary, bool shows_all)
     if (!is_empty)
         fputc('\n', file);
 
+    if (summary->calls.count && !summary->kernels.count)
+        fputs("No kernel was recorded: none was launched, or none passed the filters.\n", file);
     print_memory(&page);
     print_failures(&page, "kernel", &summary->kernels);
     print_failures(&page, "transfer", &summary->transfers);

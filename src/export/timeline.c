@@ -26,6 +26,7 @@ struct timeline {
     const struct timeline_format *format;
     void *writer;
     uint32_t track_count;
+    struct map pid_uses; /* counts, as pointers */
     const char *call_category;
     const char *kernel_category;
     const char *transfer_category;
@@ -47,6 +48,7 @@ static void declare(struct timeline *timeline, struct track *track, enum track_k
         .number = ++timeline->track_count,
         .process_track = timeline->process.number,
         .pid = pid == UNKNOWN ? 0 : (int32_t)pid,
+        .pid_repeats = (uint32_t)(uintptr_t)map_get(&timeline->pid_uses, (uint64_t)pid) - 1,
         .tid = (int32_t)tid,
         .name = name,
     };
@@ -59,6 +61,8 @@ static void begin_process(const struct definitions *definitions, void *user)
 {
     struct timeline *timeline = user;
     const char *command = definitions->process->command;
+    uint64_t pid = (uint64_t)definitions->process->pid;
+    must(map_put(&timeline->pid_uses, pid, (void *)((uintptr_t)map_get(&timeline->pid_uses, pid) + 1)));
     timeline->definitions = definitions;
     declare(timeline, &timeline->process, TRACK_PROCESS, 0, format_string("%s", command ? command : "(unknown)"));
 }
@@ -174,6 +178,8 @@ static void write_command(const struct command *command, void *user)
         .launch_tid = (int32_t)command->tid,
         .launch_ns = command->launch_ns,
     };
+    if (command->state == PITOT_STATE_OPEN && timeline->window.from_ns <= command->process->end_ns)
+        slice.start_ns = MAX(slice.start_ns, timeline->window.from_ns); /* it was still in flight then */
     slice.end_ns = MAX(slice.start_ns, times->has_duration ? times->ns[TIME_END] : 0);
     if (!is_in_window(timeline, slice.start_ns, slice.end_ns))
         return;
@@ -256,4 +262,5 @@ void timeline_write(struct trace *trace, struct time_window window, const struct
         .wants_threads = true,
     };
     trace_scan(trace, &visitor, "exporting");
+    map_free(&timeline.pid_uses, NULL);
 }

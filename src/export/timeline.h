@@ -24,8 +24,9 @@ struct track {
     uint32_t number; /* from 1, unique in the export */
     uint32_t process_track;
     int32_t pid;
-    int32_t tid;      /* of a thread */
-    const char *name; /* valid only while the track is declared */
+    uint32_t pid_repeats; /* how many earlier processes had this pid, as before an exec */
+    int32_t tid;          /* of a thread */
+    const char *name;     /* valid only while the track is declared */
 };
 
 /* A text, or a number if the text is NULL. */

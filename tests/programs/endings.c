@@ -60,6 +60,21 @@ static void launch_and_end(void)
         kill(getpid(), SIGKILL);
 }
 
+/* A wait for a read that has many commands ahead of it, which cannot start. */
+static void read_past_pending(void)
+{
+    rig = rig_open_platform(0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    cl_mem other = clCreateBuffer(rig.context, CL_MEM_READ_WRITE, 64, NULL, NULL);
+    cl_int item = 0;
+    for (int i = 0; i < 200; i++)
+        OK(clEnqueueFillBuffer(rig.queue, other, &item, sizeof item, 0, 64, 1, &gate, NULL));
+    cl_event event;
+    OK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_FALSE, 0, sizeof item, &item, 0, NULL, &event));
+    OK(clWaitForEvents(1, &event));
+    _exit(0);
+}
+
 static void start(const char *kernel)
 {
     rig = rig_open();
@@ -130,11 +145,6 @@ static void scribble(void)
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(launch_and_end),
-    SCENARIO(crash_in_kernel),
-    SCENARIO(hang_in_kernel),
-    SCENARIO(exit_while_running),
-    SCENARIO(late_calls),
-    SCENARIO(scribble),
-    {0},
+    SCENARIO(launch_and_end), SCENARIO(crash_in_kernel), SCENARIO(hang_in_kernel),    SCENARIO(exit_while_running),
+    SCENARIO(late_calls),     SCENARIO(scribble),        SCENARIO(read_past_pending), {0},
 };

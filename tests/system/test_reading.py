@@ -128,6 +128,14 @@ def test_unfinished_work_is_on_the_timeline(form):
         ("clEnqueueNDRangeKernel", "crash")
     ) == 1
     assert [each.name for each in timeline.slices].count("crash") == 1
+    start = str(value("SELECT max(start_ns) FROM calls WHERE name = 'clEnqueueNDRangeKernel'") + 1000)
+    assert [each.name for each in export(form, "--from", start).slices].count("crash") == 1
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_the_images_before_and_after_an_exec_have_their_own_tracks(form):
+    record(program("processes", "execs"))
+    assert len({each.track[0] for each in export(form).slices}) == 2
 
 
 def test_names_stay_text_in_every_output():
@@ -182,6 +190,7 @@ def test_a_query_loads_the_tables_that_it_needs_however_it_names_them():
     (["report", TRACE, "extra"], "extra"),
     (["report", TRACE, "-o", "/dev/full"], "No space"),
     (["export", TRACE], "-o"),
+    (["export", TRACE, "--force", "-o", f"{TRACE}/1.stream"], "part of the trace"),
     (["export", TRACE, "-o", "absent/made"], "No such file"),
     (["export", TRACE, "-o", "made", "--from", "1.5"], "1.5s"),
     (["export", TRACE, "-o", "made", "--from", "2s", "--to", "1s"], "later"),

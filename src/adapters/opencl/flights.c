@@ -215,16 +215,26 @@ static void settle_queue(struct queue *queue, struct walk *walk)
 {
     int misses_left = queue->is_out_of_order ? OUT_OF_ORDER_MISSES : IN_ORDER_MISSES;
     int passes_left = queue->is_out_of_order && walk->awaited_count ? MAX_PASSED_OVER : 0;
+    uint64_t done_serial = 0; /* after a wait the walk starts over, and must not spend its bounds twice */
     struct flight *flight = queue->oldest;
     while (flight && flight->serial <= walk->last_serial && (misses_left > 0 || passes_left > 0)) {
+        uint64_t serial = flight->serial;
+        if (serial <= done_serial) {
+            flight = flight->newer;
+            continue;
+        }
         if (misses_left <= 0 && !is_awaited(walk, flight->event)) {
             passes_left--;
             flight = flight->newer;
-        } else if (flight->is_claimed) {
-            flight = yield_to_claimer(flight, walk) ? queue->oldest : flight->newer;
-        } else if (!end_if_over(flight, &flight)) {
-            misses_left--;
+        } else if (!flight->is_claimed) {
+            misses_left -= !end_if_over(flight, &flight);
+        } else if (yield_to_claimer(flight, walk)) {
+            flight = queue->oldest;
+            continue;
+        } else {
+            flight = flight->newer;
         }
+        done_serial = serial;
     }
 }
 

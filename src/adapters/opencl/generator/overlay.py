@@ -12,7 +12,7 @@ class Hook:
 
 
 def _command(begin: str, blocking: str, *after: str) -> Hook:
-    settle = (f"if ({blocking}) flights_settle(0, NULL);",) if blocking else ()
+    settle = (f"if ({blocking}) flights_settle(1, &launch.event);",) if blocking else ()
     return Hook(
         before=("struct launch launch;", f"event = {begin};"),
         after=("launch_enqueued(&launch, status);", *after, *settle),
