@@ -8,3 +8,6 @@ foreach(tool kernel_log launch_counter)
     add_library(${tool} MODULE ${tool}.c)
     target_link_libraries(${tool} PRIVATE Pitot::pitot)
 endforeach()
+
+add_executable(marked_up marked_up.c tasks.c)
+target_link_libraries(marked_up PRIVATE Pitot::pitot)

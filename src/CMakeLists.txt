@@ -41,6 +41,7 @@ file(GLOB agent_sources CONFIGURE_DEPENDS agent/*.c)
 pitot_guest_module(pitot-agent ${agent_sources})
 target_link_libraries(pitot-agent PRIVATE transport)
 
+add_subdirectory(adapters/markers)
 add_subdirectory(adapters/opencl)
 
 # The command.

@@ -41,7 +41,11 @@ typedef enum pitot_kind {
     PITOT_KIND_COPY = 1 << 2,
     PITOT_KIND_ALLOCATION = 1 << 3,
     PITOT_KIND_WARNING = 1 << 4, /* from a runtime, with the message as its name. It has only an end */
-    PITOT_KIND_DATA = 1 << 30,   /* from pitot_buffer_write(); no context asks for it */
+    /* These three come from <pitot/marker.h>, as the runtime "marker". The last two have only an end. */
+    PITOT_KIND_RANGE = 1 << 5,
+    PITOT_KIND_PAUSE = 1 << 6,
+    PITOT_KIND_RESUME = 1 << 7,
+    PITOT_KIND_DATA = 1 << 30, /* from pitot_buffer_write(); no context asks for it */
 } pitot_kind;
 
 typedef struct pitot_call_details {
@@ -68,6 +72,11 @@ typedef struct pitot_allocation_details {
     uint64_t bytes;
 } pitot_allocation_details;
 
+typedef struct pitot_range_details {
+    pitot_range_form form;
+    uint32_t depth; /* the nested ranges around it; 0 for a cross-thread one */
+} pitot_range_details;
+
 typedef struct pitot_data_details {
     const void *bytes; /* aligned to 8 */
     size_t size;
@@ -91,13 +100,14 @@ typedef struct pitot_record {
         pitot_call_details call;
         pitot_command_details command;
         pitot_allocation_details allocation;
+        pitot_range_details range;
         pitot_data_details data;
     };
 } pitot_record;
 
 typedef struct pitot_tool pitot_tool;
 
-/* The one function that a tool defines. It runs once, when the first runtime registers, on that runtime's thread. The
+/* The one function that a tool defines. It runs once, at the first registration or marker, on that thread. The
  * tools are the libraries listed in PITOT_TOOLS, with ':' between them, and then the program itself if it defines this.
  * A tool that returns a failure gets no more callbacks, and the user is warned. */
 PITOT_API pitot_status pitot_tool_initialize(pitot_tool *tool);
@@ -115,8 +125,8 @@ typedef void (*pitot_table_callback)(const pitot_runtime_description *runtime, c
 PITOT_API pitot_status pitot_tool_on_table(pitot_tool *tool, pitot_table_callback wrap, void *user);
 
 /* Each thread has a stack of the tool's own ids, such as the number of a frame or a request. Dispatches, copies and
- * allocations keep the top from their begin; a call has the top at the time of each callback. A thread's stacks hold
- * 128 ids in all. `id` may be NULL in a pop. */
+ * allocations keep the top from their begin; a call or a range has the top at the time of each callback. A thread's
+ * stacks hold 128 ids in all. `id` may be NULL in a pop. */
 PITOT_API pitot_status pitot_external_id_push(pitot_tool *tool, uint64_t id);
 PITOT_API pitot_status pitot_external_id_pop(pitot_tool *tool, uint64_t *id);
 
@@ -189,6 +199,10 @@ PITOT_API pitot_status pitot_context_create(pitot_tool *tool, const pitot_contex
 
 /* Idempotent, and safe from any thread and from callbacks. */
 PITOT_API pitot_status pitot_context_start(pitot_context *context);
+
+/* While a context is paused it gets no begins, but still the ends of what had begun. Idempotent, and safe from any
+ * thread and from callbacks. */
+PITOT_API pitot_status pitot_context_pause(pitot_context *context, bool is_paused);
 
 /* Stops the context; what has begun gets no end while it is stopped. Idempotent, and safe from any thread.
  * PITOT_OK says that its last callback has returned. It is stopped all the same, but a callback may still be running,

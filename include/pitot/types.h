@@ -96,6 +96,12 @@ typedef enum pitot_state {
     PITOT_STATE_CANCELLED = 3, /* refused by the runtime: it never existed */
 } pitot_state;
 
+typedef enum pitot_range_form {
+    PITOT_RANGE_NESTED = 0,
+    PITOT_RANGE_CROSS_THREAD = 1,
+    PITOT_RANGE_MARK = 2, /* starts and ends at one time */
+} pitot_range_form;
+
 /* The life of a command in nanoseconds of the device's own clock. 0 is unknown. */
 typedef struct pitot_device_times {
     uint64_t queued_ns;

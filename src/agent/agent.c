@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/calls.h"
+#include "agent/gate.h"
 #include "agent/outlet.h"
 #include "agent/spans.h"
 
@@ -23,13 +24,22 @@ static bool read_pattern(const char *variable, regex_t *storage, const regex_t *
     return !setting || regcomp(storage, setting, REG_EXTENDED | REG_NOSUB) == 0;
 }
 
+/* Ranges ask the gate themselves: a paused context would miss the very range that opens it. */
+static bool record_range_begin(const pitot_record *range, void *settings)
+{
+    return gate_is_open() && record_span_begin(range, settings);
+}
+
 static pitot_status subscribe(pitot_tool *tool, pitot_context_options options)
 {
     options.size = sizeof options;
-    options.runtimes = getenv(SETTING_RUNTIMES);
+    bool is_for_ranges = options.kinds == PITOT_KIND_RANGE;
+    options.runtimes = is_for_ranges ? NULL : getenv(SETTING_RUNTIMES);
     options.reentrant = true; /* a signal handler's call is either recorded or counted */
     pitot_context *context;
     pitot_status status = pitot_context_create(tool, &options, &context);
+    if (status == PITOT_OK && !is_for_ranges)
+        gate_control(context);
     return status == PITOT_OK ? pitot_context_start(context) : status;
 }
 
@@ -58,6 +68,16 @@ pitot_status pitot_tool_initialize(pitot_tool *tool)
         .on_end = record_span_end,
         .user = &settings,
     };
-    pitot_status status = settings.records_calls ? subscribe(tool, calls) : PITOT_OK;
+    const pitot_context_options ranges = {
+        .kinds = PITOT_KIND_RANGE,
+        .on_begin = record_range_begin,
+        .on_end = record_span_end,
+        .user = &settings,
+    };
+    pitot_status status = gate_start(tool, getenv(SETTING_RANGE), getenv(SETTING_PAUSED) != NULL);
+    if (status == PITOT_OK)
+        status = subscribe(tool, ranges);
+    if (status == PITOT_OK && settings.records_calls)
+        status = subscribe(tool, calls);
     return status == PITOT_OK ? subscribe(tool, others) : status;
 }

@@ -27,6 +27,8 @@ static bool define_all(struct outlet *outlet, const pitot_record *record)
 {
     if (record->kind == PITOT_KIND_ALLOCATION)
         return define_runtime(outlet, record);
+    if (record->kind == PITOT_KIND_RANGE)
+        return is_defined(outlet, record->name_id) || define_name(outlet, record);
     return (is_defined(outlet, record->command.device->id) || define_device(outlet, record)) &&
            (record->kind == PITOT_KIND_COPY || is_defined(outlet, record->name_id) || define_name(outlet, record));
 }
@@ -76,6 +78,13 @@ static void fill_allocation(void *memory, const pitot_record *record, uint64_t c
     };
 }
 
+static void fill_range(void *memory, const pitot_record *record, uint64_t call_id)
+{
+    (void)call_id;
+    *(struct range_record *)memory =
+        (struct range_record){span_fields(record), record->name_id, record->range.form, record->range.depth};
+}
+
 /* The fields are made in the chunk itself: copying them there would stall on the stores that had just made them. */
 static ALWAYS_INLINE bool write_in_place(struct outlet *outlet, enum record_kind kind, size_t field_bytes,
                                          void (*fill)(void *, const pitot_record *, uint64_t),
@@ -102,6 +111,8 @@ static ALWAYS_INLINE bool write_span(struct outlet *outlet, const pitot_record *
     if (record->kind == PITOT_KIND_ALLOCATION)
         return write_in_place(outlet, RECORD_ALLOCATION, sizeof(struct allocation_record), fill_allocation, record,
                               call_id);
+    if (record->kind == PITOT_KIND_RANGE)
+        return write_in_place(outlet, RECORD_RANGE, sizeof(struct range_record), fill_range, record, call_id);
     struct warning_record fields = {record->start_ticks};
     return outlet_write(outlet, RECORD_WARNING, &fields, sizeof fields, record->name);
 }

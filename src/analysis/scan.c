@@ -170,6 +170,22 @@ static void visit_allocation(const struct scan *scan, const struct record *recor
     scan->visitor->allocation(&allocation, scan->visitor->user);
 }
 
+static void visit_range(const struct scan *scan, const struct record *record)
+{
+    const struct range_record *fields = record->fields;
+    struct range range = {
+        .process = scan->process,
+        .name = definitions_name(&scan->definitions, fields->name),
+        .form = fields->form <= PITOT_RANGE_MARK ? (pitot_range_form)fields->form : PITOT_RANGE_CROSS_THREAD,
+        .id = trace_wide_id(scan->process, fields->span.id),
+        .tid = (int32_t)fields->span.tid,
+        .depth = (uint32_t)fields->depth,
+        .start_ns = time_of(scan, fields->span.start_ticks),
+    };
+    range.end_ns = end_of(scan, &fields->span, range.start_ns);
+    scan->visitor->range(&range, scan->visitor->user);
+}
+
 static void visit(struct scan *scan, const struct record *record)
 {
     if (record->kind == RECORD_CALL)
@@ -178,8 +194,10 @@ static void visit(struct scan *scan, const struct record *record)
         visit_dispatch(scan, record);
     else if (record->kind == RECORD_COPY)
         visit_copy(scan, record);
-    else
+    else if (record->kind == RECORD_ALLOCATION)
         visit_allocation(scan, record);
+    else
+        visit_range(scan, record);
 }
 
 static void take_span(const struct record *record, void *user)
@@ -223,7 +241,9 @@ static void scan_process(struct scan *scan, struct trace *trace, uint32_t kinds)
         fit_clocks(scan);
     if (visitor->begin_process)
         visitor->begin_process(&scan->definitions, visitor->user);
-    stream_read(&scan->process->stream, kinds, take_span, scan);
+    stream_read(&scan->process->stream, kinds & ~KIND_BIT(RECORD_RANGE), take_span, scan);
+    visit_open_spans(scan);
+    stream_read(&scan->process->stream, kinds & KIND_BIT(RECORD_RANGE), take_span, scan);
     visit_open_spans(scan);
     if (visitor->end_process)
         visitor->end_process(&scan->definitions, visitor->user);
@@ -234,7 +254,8 @@ void trace_scan(struct trace *trace, const struct visitor *visitor, const char *
 {
     uint32_t kinds = (visitor->call ? KIND_BIT(RECORD_CALL) : 0) | (visitor->dispatch ? KIND_BIT(RECORD_DISPATCH) : 0) |
                      (visitor->copy ? KIND_BIT(RECORD_COPY) : 0) |
-                     (visitor->allocation ? KIND_BIT(RECORD_ALLOCATION) : 0);
+                     (visitor->allocation ? KIND_BIT(RECORD_ALLOCATION) : 0) |
+                     (visitor->range ? KIND_BIT(RECORD_RANGE) : 0);
     struct scan scan = {.visitor = visitor};
     for (size_t i = 0; i < COUNT_OF(direction_names); i++)
         scan.directions[i] = trace_intern(trace, direction_names[i]);

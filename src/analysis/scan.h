@@ -46,6 +46,17 @@ struct allocation {
     int64_t end_ns;
 };
 
+struct range {
+    const struct process *process;
+    const char *name;
+    pitot_range_form form;
+    int64_t id;
+    int64_t tid;
+    int64_t depth;
+    int64_t start_ns;
+    int64_t end_ns;
+};
+
 /* Any callback may be NULL, and what has none is not read. An event is valid during its callback, and definitions from
  * the begin of their process to its end. */
 struct visitor {
@@ -54,6 +65,7 @@ struct visitor {
     void (*dispatch)(const struct command *dispatch, void *user);
     void (*copy)(const struct command *copy, void *user);
     void (*allocation)(const struct allocation *allocation, void *user);
+    void (*range)(const struct range *range, void *user); /* after all else of their process */
     void (*end_process)(const struct definitions *definitions, void *user);
     void *user;
     bool wants_threads;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/intervals.h"
+#include "analysis/launch_index.h"
 #include "analysis/memory_curve.h"
 #include "base/clock.h"
 #include "support/messages.h"
@@ -14,6 +15,9 @@ struct building {
     struct map busy;       /* intervals, by device */
     struct map unfinished; /* by group */
     struct memory_curve curve;
+    bool has_ranges;
+    struct launch_index launches;
+    const char *marker_runtime;
 };
 
 static struct group *count_in_group(struct section *section, const char *runtime, const char *name)
@@ -88,6 +92,26 @@ static void add_command(const struct command *command, void *user)
     group->timed_bytes = add_saturating(group->timed_bytes, bytes);
     intervals_add(busy, times[TIME_START], times[TIME_END]);
     summary->duration_ns = MAX(summary->duration_ns, times[TIME_END]);
+    if (building->has_ranges)
+        launch_index_add(&building->launches, command);
+}
+
+static void add_range(const struct range *range, void *user)
+{
+    struct building *building = user;
+    struct group *group = count_in_group(&building->summary->ranges, building->marker_runtime, range->name);
+    group->device_ns = add_saturating(group->device_ns, launch_index_device_ns(&building->launches, range));
+    if (range->end_ns == UNKNOWN)
+        group->unfinished++;
+    else
+        histogram_add(&group->durations, range->end_ns - range->start_ns);
+}
+
+static void begin_process(const struct definitions *definitions, void *user)
+{
+    struct building *building = user;
+    building->marker_runtime = trace_intern(definitions->trace, "marker");
+    building->has_ranges = stream_count_records(&definitions->process->stream, KIND_BIT(RECORD_RANGE)) > 0;
 }
 
 static void add_allocation(const struct allocation *allocation, void *user)
@@ -126,6 +150,7 @@ static void end_process(const struct definitions *definitions, void *user)
     int64_t own_peak = memory_curve_finish(&building->curve);
     *peak = building->curve.is_coarse || *peak == UNKNOWN ? UNKNOWN : MAX(*peak, own_peak);
     memory_curve_free(&building->curve);
+    launch_index_free(&building->launches);
 }
 
 static int compare_groups(const void *left_item, const void *right_item)
@@ -171,10 +196,12 @@ void summary_build(struct summary *summary, struct trace *trace)
     *summary = (struct summary){.trace = trace, .duration_ns = trace->duration_ns};
     struct building building = {.summary = summary};
     struct visitor visitor = {
+        .begin_process = begin_process,
         .call = add_call,
         .dispatch = add_command,
         .copy = add_command,
         .allocation = add_allocation,
+        .range = add_range,
         .end_process = end_process,
         .user = &building,
     };
@@ -183,6 +210,7 @@ void summary_build(struct summary *summary, struct trace *trace)
     finish_section(&summary->kernels);
     finish_section(&summary->transfers);
     finish_section(&summary->calls);
+    finish_section(&summary->ranges);
     array_sort(&summary->devices, compare_devices);
     array_sort(&summary->unfinished, compare_unfinished);
 }
@@ -204,6 +232,7 @@ void summary_free(struct summary *summary)
     free_section(&summary->kernels);
     free_section(&summary->transfers);
     free_section(&summary->calls);
+    free_section(&summary->ranges);
     array_free(&summary->devices);
     array_free(&summary->unfinished);
 }

@@ -16,6 +16,7 @@ struct group {
     struct histogram durations; /* of those that have one */
     int64_t bytes;
     int64_t timed_bytes; /* of those that have a duration */
+    int64_t device_ns;   /* launched inside these ranges */
 };
 
 struct section {
@@ -62,6 +63,7 @@ struct summary {
     struct section kernels;
     struct section transfers;
     struct section calls;
+    struct section ranges;
     struct memory_use memory;
     ARRAY(struct unfinished) unfinished; /* kernels, transfers, calls; each oldest first */
 };

@@ -23,6 +23,8 @@ enum {
     OPTION_KERNEL,
     OPTION_EXCLUDE_KERNEL,
     OPTION_NO_CALLS,
+    OPTION_RANGE,
+    OPTION_PAUSED,
     OPTION_DURATION,
     OPTION_TOOL,
 };
@@ -35,6 +37,8 @@ static const struct cli_option options[] = {
     [OPTION_KERNEL] = {"kernel", 0, "REGEX", "record only the kernels whose name matches"},
     [OPTION_EXCLUDE_KERNEL] = {"exclude-kernel", 0, "REGEX", "leave out the kernels whose name matches"},
     [OPTION_NO_CALLS] = {"no-calls", 0, NULL, "record device work and allocations, but no API calls"},
+    [OPTION_RANGE] = {"range", 0, "NAME", "record only while a range of this name is open"},
+    [OPTION_PAUSED] = {"paused", 0, NULL, "record nothing until the program calls pitot_resume()"},
     [OPTION_DURATION] = {"duration", 0, "TIME", "stop recording after TIME (10s, 250ms); the program runs on"},
     [OPTION_TOOL] = {"tool", 0, "LIBRARY", "also load this tool into the program; may be repeated"},
 };
@@ -63,6 +67,8 @@ static bool read_options(const struct invocation *invocation, struct record_opti
         .filters.runtimes = values[OPTION_RUNTIME],
         .filters.kernel = values[OPTION_KERNEL],
         .filters.exclude_kernel = values[OPTION_EXCLUDE_KERNEL],
+        .filters.range = values[OPTION_RANGE],
+        .filters.starts_paused = values[OPTION_PAUSED] != NULL,
         .filters.omits_calls = values[OPTION_NO_CALLS] != NULL,
         .tools = {invocation->all_values[OPTION_TOOL].items, invocation->all_values[OPTION_TOOL].count},
         .output = -1,

@@ -113,6 +113,44 @@ pitot_status pitot_context_start(pitot_context *context)
     return has_ended ? FAILURE(PITOT_ERROR_STATE, "the tool or the buffer of this context has ended") : PITOT_OK;
 }
 
+pitot_status pitot_context_pause(pitot_context *context, bool is_paused)
+{
+    if (!context)
+        return NULL_ARGUMENT();
+    pthread_mutex_lock(&core.lock);
+    core.paused = is_paused ? core.paused | context_bit(context) : core.paused & ~context_bit(context);
+    core_set_started(core.started);
+    pthread_mutex_unlock(&core.lock);
+    return PITOT_OK;
+}
+
+bool deliver_notice(const pitot_runtime *runtime, pitot_kind kind, const struct symbol *text)
+{
+    struct thread *thread = thread_get();
+    if (!thread)
+        return false;
+    struct section section = section_enter(thread);
+    pitot_record record = {
+        .kind = kind,
+        .state = PITOT_STATE_DONE,
+        .thread_id = thread->id,
+        .name_id = text ? text->id : 0,
+        .name = text ? text->text : "",
+        .runtime = &runtime->description,
+        .id = section_new_id(&section),
+        .call_id = thread_call_id(thread),
+        .start_ticks = core_ticks(),
+    };
+    record.end_ticks = record.start_ticks;
+    /* Paused contexts get it too, or they could never hear of a resume. */
+    audience listeners = runtime_listeners(runtime, kind) & core.started;
+    if (section_is_nested(&section))
+        listeners &= core.reentrant;
+    deliver_end(listeners, &record, thread_external_ids(thread));
+    section_leave(&section);
+    return listeners != 0;
+}
+
 void contexts_detach(const pitot_buffer *buffer)
 {
     pthread_mutex_lock(&core.lock);

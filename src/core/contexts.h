@@ -7,6 +7,9 @@
 /* Gives a new runtime the listeners that it should have. Needs the core lock. */
 void contexts_match_runtime(pitot_runtime *runtime);
 
+/* Delivers a record that has only an end, and no text if that is NULL. Returns whether any context got it. */
+bool deliver_notice(const pitot_runtime *runtime, pitot_kind kind, const struct symbol *text);
+
 /* Stops the contexts that write to the buffer, for good. */
 void contexts_detach(const pitot_buffer *buffer);
 

@@ -179,27 +179,7 @@ pitot_status pitot_runtime_warn(pitot_runtime *runtime, const char *text)
         return NULL_ARGUMENT();
     const struct symbol *message;
     pitot_status status = remember_warning(text, &message);
-    struct thread *thread = thread_get();
-    if (!message || !thread)
-        return status;
-
-    struct section section = section_enter(thread);
-    pitot_record record = {
-        .kind = PITOT_KIND_WARNING,
-        .state = PITOT_STATE_DONE,
-        .thread_id = thread->id,
-        .name_id = message->id,
-        .name = message->text,
-        .runtime = &runtime->description,
-        .id = section_new_id(&section),
-        .call_id = thread_call_id(thread),
-        .start_ticks = core_ticks(),
-    };
-    record.end_ticks = record.start_ticks;
-    audience listeners = section_audience(&section, runtime_listeners(runtime, PITOT_KIND_WARNING));
-    deliver_end(listeners, &record, thread_external_ids(thread));
-    section_leave(&section);
-    if (!listeners)
+    if (message && !deliver_notice(runtime, PITOT_KIND_WARNING, message))
         log_message(PITOT_LOG_WARNING, "%s: %s", runtime->description.name, message->text);
-    return PITOT_OK;
+    return status;
 }

@@ -17,7 +17,7 @@
 typedef uint64_t audience;
 
 enum {
-    KIND_COUNT = 5,
+    KIND_COUNT = 8,
     PATIENCE_SECONDS = 5, /* for another thread that is in a tool's code */
 };
 

@@ -98,6 +98,7 @@ struct thread *thread_claim(void)
         return NULL;
     thread->id = (uint32_t)gettid();
     thread->errno_address = &errno;
+    thread->ranges.count = 0;
     thread->external_count = 0;
     memset(thread->external_tops, 0, sizeof thread->external_tops);
     thread->call = NULL;

@@ -13,6 +13,20 @@ enum {
     MAX_EXTERNAL_IDS = 128
 };
 
+enum {
+    RECENT_NAMES = 64
+};
+
+struct open_range {
+    const struct symbol *name;
+    audience listeners;
+    uint64_t id;
+    uint64_t call_id;
+    uint64_t start_ticks;
+    uint32_t thread_id;
+    uint32_t fork_count;
+};
+
 struct thread {
     struct slot slot;
     /* How deep it is in sections, below a count of those it has left. Only this thread writes it. */
@@ -24,6 +38,8 @@ struct thread {
     uint64_t record_id_limit;
     uint64_t last_queued_ticks;
     const pitot_record *call; /* the innermost in progress, or NULL. Its start is 0 if nobody wanted that */
+    ARRAY(struct open_range) ranges;
+    const struct symbol *recent_names[RECENT_NAMES]; /* of ranges, by the address that they were given at */
     uint64_t external_tops[PITOT_MAX_TOOLS];
     struct {
         unsigned tool;

@@ -85,9 +85,11 @@ static void put_section(struct json *json, const char *key, const struct section
         json_integer(json, "count", (int64_t)group->count);
         json_integer(json, "failed", (int64_t)group->failed);
         json_integer(json, "unfinished", (int64_t)group->unfinished);
-        if (kind != RECORD_CALL)
+        if (KIND_BIT(kind) & COMMAND_KINDS)
             json_integer(json, "suspect", (int64_t)group->suspect);
         put_durations(json, group, section);
+        if (kind == RECORD_RANGE)
+            json_integer(json, "device_ns", group->device_ns);
         if (kind == RECORD_COPY) {
             json_integer(json, "bytes", group->bytes);
             put_real_if(json, "bytes_per_second", group->durations.total > 0, group_bytes_per_second(group));
@@ -149,6 +151,7 @@ void report_json(FILE *file, const struct summary *summary)
     put_section(&json, "kernels", &summary->kernels, RECORD_DISPATCH);
     put_section(&json, "transfers", &summary->transfers, RECORD_COPY);
     put_section(&json, "calls", &summary->calls, RECORD_CALL);
+    put_section(&json, "ranges", &summary->ranges, RECORD_RANGE);
     put_memory(&json, &summary->memory);
     put_unfinished(&json, summary);
     put_losses(&json, summary->trace);

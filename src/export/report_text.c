@@ -110,7 +110,8 @@ static void print_devices(const struct page *page)
     print_remainder(page, summary->devices.count, shown);
 }
 
-static void add_group(struct table *table, const struct group *group, const struct section *section, bool has_bytes)
+static void add_group(struct table *table, const struct group *group, const struct section *section,
+                      enum record_kind kind)
 {
     const struct histogram *durations = &group->durations;
     struct short_text cells[] = {{"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}};
@@ -125,17 +126,21 @@ static void add_group(struct table *table, const struct group *group, const stru
     }
     if (durations->total && group->timed_bytes)
         cells[7] = format_bandwidth(group_bytes_per_second(group));
+    if (kind == RECORD_RANGE)
+        cells[6] = format_duration((double)group->device_ns);
     table_add(table, group->name, ALIGN_LEFT);
-    for (size_t i = 0; i < COUNT_OF(cells) - (has_bytes ? 0 : 2); i++)
+    for (size_t i = 0; i + 1 < table->column_count; i++)
         table_add(table, cells[i].text, ALIGN_RIGHT);
 }
 
-static void print_section(const struct page *page, const char *title, const struct section *section, bool has_bytes)
+static void print_section(const struct page *page, const char *title, const struct section *section,
+                          enum record_kind kind)
 {
-    static const char *const headings[] = {"count", "total", "mean", "median", "p99", "share", "bytes", "bandwidth"};
+    const char *const headings[] = {
+        "count", "total", "mean", "median", "p99", "share", kind == RECORD_RANGE ? "device" : "bytes", "bandwidth"};
     if (!section->groups.count)
         return;
-    size_t column_count = STATISTICS_COLUMNS + (has_bytes ? 2 : 0);
+    size_t column_count = STATISTICS_COLUMNS + (kind == RECORD_COPY ? 2U : kind == RECORD_RANGE);
     size_t name_columns = MAX(page->columns, (size_t)NUMBERS_COLUMNS + MIN_NAME_COLUMNS) - NUMBERS_COLUMNS;
     fputc('\n', page->file);
     struct table table = table_begin(page->file, column_count, page->shows_all ? SIZE_MAX : name_columns);
@@ -144,7 +149,7 @@ static void print_section(const struct page *page, const char *title, const stru
         table_add(&table, headings[i - 1], ALIGN_RIGHT);
     size_t shown = rows_to_show(page, section->groups.count, SCREEN_ROWS);
     for (size_t i = 0; i < shown; i++)
-        add_group(&table, section->groups.items[i], section, has_bytes);
+        add_group(&table, section->groups.items[i], section, kind);
     table_end(&table);
     print_remainder(page, section->groups.count, shown);
 }
@@ -254,10 +259,12 @@ void report_text(FILE *file, const struct summary *summary, bool shows_all)
     struct page page = {file, summary, shows_all, terminal_columns(file, DEFAULT_COLUMNS)};
     print_heading(&page);
     print_devices(&page);
-    print_section(&page, "Kernels", &summary->kernels, false);
-    print_section(&page, "Transfers", &summary->transfers, true);
-    print_section(&page, "Calls", &summary->calls, false);
-    bool is_empty = !summary->kernels.count && !summary->transfers.count && !summary->calls.count;
+    print_section(&page, "Kernels", &summary->kernels, RECORD_DISPATCH);
+    print_section(&page, "Transfers", &summary->transfers, RECORD_COPY);
+    print_section(&page, "Calls", &summary->calls, RECORD_CALL);
+    print_section(&page, "Ranges", &summary->ranges, RECORD_RANGE);
+    bool is_empty =
+        !summary->kernels.count && !summary->transfers.count && !summary->calls.count && !summary->ranges.count;
     if (!is_empty)
         fputc('\n', file);
 

@@ -121,6 +121,13 @@ static const struct column range_columns[] = {
     INTEGER("start_ns"), INTEGER("end_ns"), INTEGER("process_id"),
 };
 
+static void give_range(const struct range *range, void *user)
+{
+    GIVE_ROW((const struct reading *)user, TABLE_RANGES, range_columns,
+        {range->id}, {range->process->pid}, {range->tid}, AS_TEXT(range->name), {range->depth},
+        {range->start_ns}, {range->end_ns}, {range->process->id});
+}
+
 static const struct column counter_columns[] = {
     INTEGER("dispatch_id"), TEXT("name"), INTEGER("instance"), {"value", COLUMN_REAL}, INTEGER("pass"),
 };
@@ -206,6 +213,7 @@ void tables_read(struct trace *trace, uint32_t wanted, row_sink sink, void *user
         .dispatch = wanted & TABLE_BIT(TABLE_DISPATCHES) ? give_dispatch : NULL,
         .copy = wanted & TABLE_BIT(TABLE_COPIES) ? give_copy : NULL,
         .allocation = wanted & TABLE_BIT(TABLE_ALLOCATIONS) ? give_allocation : NULL,
+        .range = wanted & TABLE_BIT(TABLE_RANGES) ? give_range : NULL,
         .user = &reading,
     };
     trace_scan(trace, &visitor, "loading");

@@ -30,12 +30,15 @@ struct timeline {
     const char *call_category;
     const char *kernel_category;
     const char *transfer_category;
+    const char *range_category;
 
     /* Of the process being read. */
     const struct definitions *definitions;
     struct track process;
     struct map threads;
     struct map queues;
+    struct map range_tracks; /* by tid */
+    struct queue_tracks *cross_thread;
     struct memory_curve curve;
 };
 
@@ -64,6 +67,7 @@ static void begin_process(const struct definitions *definitions, void *user)
     uint64_t pid = (uint64_t)definitions->process->pid;
     must(map_put(&timeline->pid_uses, pid, (void *)((uintptr_t)map_get(&timeline->pid_uses, pid) + 1)));
     timeline->definitions = definitions;
+    timeline->cross_thread = NEW(struct queue_tracks);
     declare(timeline, &timeline->process, TRACK_PROCESS, 0, format_string("%s", command ? command : "(unknown)"));
 }
 
@@ -110,11 +114,13 @@ static void write_call(const struct call *call, void *user)
     timeline->format->slice(timeline->writer, &slice);
 }
 
-static void declare_queue_track(struct timeline *timeline, struct track *track, const struct command *command,
-                                char *suffix)
+/* The lanes of a command's queue, or with no command those of the cross-thread ranges. Takes over the suffix. */
+static void declare_lane(struct timeline *timeline, struct track *track, const struct command *command, char *suffix)
 {
-    uint32_t number = command->queue == UNKNOWN ? 0 : (uint32_t)command->queue;
-    declare(timeline, track, TRACK_LANE, 0, format_string("%s queue %u%s", command->device->name, number, suffix));
+    uint32_t number = !command || command->queue == UNKNOWN ? 0 : (uint32_t)command->queue;
+    declare(timeline, track, TRACK_LANE, 0,
+            command ? format_string("%s queue %u%s", command->device->name, number, suffix)
+                    : format_string("cross-thread ranges%s", suffix));
     free(suffix);
 }
 
@@ -130,8 +136,8 @@ static const struct track *free_lane(struct timeline *timeline, struct queue_tra
     if (index == queue->lanes.count) {
         struct lane *lane = NEW(struct lane);
         must(array_push(&queue->lanes, lane));
-        declare_queue_track(timeline, &lane->track, command,
-                            index ? format_string(", lane %zu", index + 1) : format_string("%s", ""));
+        declare_lane(timeline, &lane->track, command,
+                     index ? format_string(", lane %zu", index + 1) : format_string("%s", ""));
     }
     struct lane *lane = queue->lanes.items[index];
     intervals_add(&lane->taken, slice->start_ns, end_ns);
@@ -149,7 +155,7 @@ static const struct track *command_track(struct timeline *timeline, const struct
     if (command->times.has_duration)
         return free_lane(timeline, queue, command, slice);
     if (!queue->untimed.number)
-        declare_queue_track(timeline, &queue->untimed, command, format_string(", unfinished or untimed"));
+        declare_lane(timeline, &queue->untimed, command, format_string(", unfinished or untimed"));
     return &queue->untimed;
 }
 
@@ -198,6 +204,39 @@ static void write_command(const struct command *command, void *user)
     timeline->format->slice(timeline->writer, &slice);
 }
 
+/* Not on the thread's own track: a range that begins in a callback need not nest with the calls. */
+static const struct track *range_track(struct timeline *timeline, const struct range *range, const struct slice *slice)
+{
+    if (range->form == PITOT_RANGE_CROSS_THREAD)
+        return free_lane(timeline, timeline->cross_thread, NULL, slice);
+    struct track *track = map_get(&timeline->range_tracks, (uint64_t)range->tid);
+    if (!track) {
+        track = NEW(struct track);
+        must(map_put(&timeline->range_tracks, (uint64_t)range->tid, track));
+        declare(timeline, track, TRACK_LANE, 0, format_string("ranges of thread %d", (int)range->tid));
+    }
+    return track;
+}
+
+static void write_range(const struct range *range, void *user)
+{
+    struct timeline *timeline = user;
+    struct slice slice = {
+        .name = range->name,
+        .category = timeline->range_category,
+        .start_ns = range->start_ns,
+        .end_ns = range->end_ns == UNKNOWN ? MAX(range->start_ns, range->process->end_ns) : range->end_ns,
+        .arrow = UNKNOWN,
+        .command_id = UNKNOWN,
+    };
+    if (!is_in_window(timeline, slice.start_ns, slice.end_ns))
+        return;
+    slice.track = range_track(timeline, range, &slice);
+    add_note(&slice, "id", NULL, range->id);
+    add_note(&slice, "state", range->end_ns == UNKNOWN ? state_name(PITOT_STATE_OPEN) : NULL, UNKNOWN);
+    timeline->format->slice(timeline->writer, &slice);
+}
+
 static void note_allocation(const struct allocation *allocation, void *user)
 {
     memory_curve_add(&((struct timeline *)user)->curve, allocation);
@@ -239,6 +278,8 @@ static void end_process(const struct definitions *definitions, void *user)
     memory_curve_free(&timeline->curve);
     map_free(&timeline->threads, free);
     map_free(&timeline->queues, free_queue);
+    map_free(&timeline->range_tracks, free);
+    free_queue(timeline->cross_thread);
 }
 
 void timeline_write(struct trace *trace, struct time_window window, const struct timeline_format *format, void *writer)
@@ -250,6 +291,7 @@ void timeline_write(struct trace *trace, struct time_window window, const struct
         .call_category = trace_intern(trace, "call"),
         .kernel_category = trace_intern(trace, "kernel"),
         .transfer_category = trace_intern(trace, "transfer"),
+        .range_category = trace_intern(trace, "range"),
     };
     struct visitor visitor = {
         .begin_process = begin_process,
@@ -257,6 +299,7 @@ void timeline_write(struct trace *trace, struct time_window window, const struct
         .dispatch = write_command,
         .copy = write_command,
         .allocation = note_allocation,
+        .range = write_range,
         .end_process = end_process,
         .user = &timeline,
         .wants_threads = true,

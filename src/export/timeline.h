@@ -15,7 +15,7 @@ struct time_window {
 enum track_kind {
     TRACK_PROCESS,
     TRACK_THREAD,
-    TRACK_LANE, /* of a queue, whose slices never overlap */
+    TRACK_LANE, /* of a queue, or of ranges */
     TRACK_CURVE,
 };
 

@@ -91,6 +91,11 @@ const struct kind_layout kind_layouts[RECORD_KIND_COUNT] = {
         PLAIN(allocation_record, runtime),
         PLAIN(allocation_record, address),
         PLAIN(allocation_record, bytes)}},
+    [RECORD_RANGE] = {"range", FIELDS_IN(range_record), 0, {
+        SPAN_FIELDS(end_ticks),
+        PLAIN(range_record, name),
+        PLAIN(range_record, form),
+        PLAIN(range_record, depth)}},
 };
 /* clang-format on */
 

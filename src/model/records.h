@@ -24,6 +24,7 @@ enum record_kind {
     RECORD_DISPATCH,
     RECORD_COPY,
     RECORD_ALLOCATION,
+    RECORD_RANGE,
     RECORD_KIND_COUNT
 };
 
@@ -194,6 +195,13 @@ struct allocation_record {
     uint64_t runtime;
     uint64_t address;
     uint64_t bytes;
+};
+
+struct range_record {
+    struct span_record span;
+    uint64_t name;
+    uint64_t form; /* a pitot_range_form */
+    uint64_t depth;
 };
 
 /* A field is stored as its distance from a guess: the latest value of the field `base`, plus `step`. That value is

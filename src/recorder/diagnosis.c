@@ -108,6 +108,10 @@ static char *probe_for_obstacle(const char *loader)
 
 static char *find_cause(const struct filters *filters, const char *loader)
 {
+    if (filters->range)
+        return format_string("the program began no range named '%s' while it was not paused", filters->range);
+    if (filters->starts_paused)
+        return format_string("recording began paused, and the program did nothing after a resume");
     if (filters->runtimes && !list_has_name(filters->runtimes, "opencl"))
         return format_string("the program used no runtime named in '--runtime %s' (Pitot's own adapter is 'opencl')",
                              filters->runtimes);

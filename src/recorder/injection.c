@@ -96,6 +96,11 @@ void injection_apply(const struct filters *filters, const struct tool_list *tool
     if (!recorder)
         return;
 
+    char *markers = installed_path(MARKERS_FILE);
+    must(setenv("NVTX_INJECTION64_PATH", markers, 0) == 0); /* NVTX takes one tool, and the user's own comes first */
+    free(markers);
+    /* Not LD_PRELOAD, which would put a library into every program, and which AddressSanitizer refuses. */
+    prepend("LD_LIBRARY_PATH", installed_path(ROCTX_DIRECTORY));
     for (size_t i = tools->count; i-- > 0;) {
         char *path = realpath(tools->paths[i], NULL); /* the program may change its directory */
         prepend("PITOT_TOOLS", path ? path : must_have(strdup(tools->paths[i])));
@@ -107,5 +112,7 @@ void injection_apply(const struct filters *filters, const struct tool_list *tool
     set_or_unset(SETTING_RUNTIMES, filters->runtimes);
     set_or_unset(SETTING_KERNEL, filters->kernel);
     set_or_unset(SETTING_EXCLUDE_KERNEL, filters->exclude_kernel);
+    set_or_unset(SETTING_RANGE, filters->range);
+    set_or_unset(SETTING_PAUSED, filters->starts_paused ? "1" : NULL);
     set_or_unset(SETTING_NO_CALLS, filters->omits_calls ? "1" : NULL);
 }

@@ -5,6 +5,8 @@
 #include "transport/segment.h"
 
 #define AGENT_FILE "libpitot-agent.so"
+#define MARKERS_FILE "libpitot-markers.so"
+#define ROCTX_DIRECTORY "roctx" /* holds only links to the markers' library, under ROCTx's names */
 #define OPENCL_LAYER_FILE "libpitot-opencl.so"
 #define OPENCL_PROBE_FILE "pitot-probe-opencl"
 
@@ -13,6 +15,8 @@ struct filters {
     const char *runtimes;
     const char *kernel;
     const char *exclude_kernel;
+    const char *range;
+    bool starts_paused;
     bool omits_calls;
 };
 

@@ -14,6 +14,7 @@ enum {
     DEFINITION_KINDS =
         KIND_BIT(RECORD_STRING) | KIND_BIT(RECORD_RUNTIME) | KIND_BIT(RECORD_OPERATION) | KIND_BIT(RECORD_DEVICE),
     AGENT_KINDS = DEFINITION_KINDS | SPAN_KINDS | KIND_BIT(RECORD_THREAD) | KIND_BIT(RECORD_WARNING),
+    RANGE_WORDS = 1 + sizeof(struct range_record) / WIRE_WORD_BYTES,
     CALL_WORDS = sizeof(struct wire_call) / WIRE_WORD_BYTES,
 };
 
@@ -183,6 +184,16 @@ static ALWAYS_INLINE const uint64_t *take_enter(struct intake *intake, uint32_t 
     return next;
 }
 
+/* Like calls, most ranges are followed at once by their end, which says all that their begin does. */
+static ALWAYS_INLINE bool is_whole_range(const struct intake *intake, const uint64_t *words, const uint64_t *end)
+{
+    const struct span_record *begun = (const struct span_record *)(words + 1);
+    const struct span_record *ended = (const struct span_record *)(words + RANGE_WORDS + 1);
+    return end - words >= 2 * RANGE_WORDS && words[0] == words[RANGE_WORDS] && begun->id == ended->id &&
+           begun->status == PITOT_STATE_OPEN && ended->status == PITOT_STATE_DONE &&
+           ended->start_ticks <= intake->stop_ticks;
+}
+
 static ALWAYS_INLINE const uint64_t *take_record(struct intake *intake, uint32_t thread_id, const uint64_t *words,
                                                  const uint64_t *end)
 {
@@ -192,6 +203,10 @@ static ALWAYS_INLINE const uint64_t *take_record(struct intake *intake, uint32_t
         return NULL;
     if (LIKELY(header.kind == WIRE_CALL_ENTER))
         return take_enter(intake, thread_id, words, end);
+    if (header.kind == RECORD_RANGE && header.words == RANGE_WORDS && is_whole_range(intake, words, end)) {
+        stream_append(intake->writer, &(struct record){.kind = RECORD_RANGE, .fields = words + RANGE_WORDS + 1});
+        return words + 2 * RANGE_WORDS;
+    }
     bool is_valid = header.kind == WIRE_CALL_EXIT ? take_exit(intake, (const struct wire_call *)words)
                                                   : take_whole_record(intake, header, words);
     return is_valid ? words + header.words : NULL;

@@ -8,6 +8,9 @@ foreach(name own_tool stranger)
     target_link_libraries(${name} PRIVATE scenario libpitot)
 endforeach()
 
+add_executable(roctx_user roctx_user.c)
+target_link_libraries(roctx_user PRIVATE scenario roctx64)
+
 if(NOT OPENCL_INCLUDE_DIR OR NOT OPENCL_LIBRARY)
     return()
 endif()

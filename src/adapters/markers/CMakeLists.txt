@@ -1,0 +1,11 @@
+pitot_guest_module(pitot-markers nvtx.c roctx.c)
+target_link_options(pitot-markers PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/markers.map)
+# Through a link, its origin is one folder deeper.
+set_target_properties(pitot-markers PROPERTIES INSTALL_RPATH "$ORIGIN/..;$ORIGIN/../.." BUILD_RPATH "$ORIGIN/../..")
+
+file(MAKE_DIRECTORY ${PITOT_BUILD_PRIVATE}/roctx)
+foreach(name libroctx64.so libroctx64.so.4
+             librocprofiler-sdk-roctx.so librocprofiler-sdk-roctx.so.0 librocprofiler-sdk-roctx.so.1)
+    file(CREATE_LINK ../libpitot-markers.so ${PITOT_BUILD_PRIVATE}/roctx/${name} SYMBOLIC)
+endforeach()
+install(DIRECTORY ${PITOT_BUILD_PRIVATE}/roctx DESTINATION ${PITOT_PRIVATE_DIR})

@@ -1,0 +1,81 @@
+/* ROCTx's functions, for programs that find this library under the names of AMD's two. */
+#include <unistd.h>
+
+#include <pitot/marker.h>
+
+#include "base/compiler.h"
+
+/* Their declarations are in AMD's headers, which a build must not need. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+static FAST_THREAD_LOCAL int depth;
+
+PITOT_API void roctxMarkA(const char *message)
+{
+    (void)pitot_mark(message ? message : "");
+}
+
+PITOT_API int roctxRangePushA(const char *message)
+{
+    (void)pitot_range_push(message ? message : "");
+    return depth++;
+}
+
+PITOT_API int roctxRangePop(void)
+{
+    if (depth == 0)
+        return -1;
+    (void)pitot_range_pop();
+    return --depth;
+}
+
+PITOT_API uint64_t roctxRangeStartA(const char *message)
+{
+    return pitot_range_start(message ? message : "");
+}
+
+PITOT_API void roctxRangeStop(uint64_t id)
+{
+    (void)pitot_range_stop(id);
+}
+
+/* Pitot pauses the whole process, whichever thread is named. */
+PITOT_API int roctxProfilerPause(uint64_t thread_id)
+{
+    (void)thread_id;
+    return (int)pitot_pause();
+}
+
+PITOT_API int roctxProfilerResume(uint64_t thread_id)
+{
+    (void)thread_id;
+    return (int)pitot_resume();
+}
+
+PITOT_API int roctxGetThreadId(uint64_t *thread_id)
+{
+    *thread_id = (uint64_t)gettid();
+    return 0;
+}
+
+PITOT_API uint32_t roctx_version_major(void)
+{
+    return 4;
+}
+
+PITOT_API uint32_t roctx_version_minor(void)
+{
+    return 1;
+}
+
+/* A program that names things, or brings AMD's tracer along, must still load. Pitot has no use for what they pass. */
+static int pass_over(void)
+{
+    return 0;
+}
+
+PITOT_API int roctxNameOsThread(void) __attribute__((alias("pass_over")));
+PITOT_API int roctxNameHsaAgent(void) __attribute__((alias("pass_over")));
+PITOT_API int roctxNameHipDevice(void) __attribute__((alias("pass_over")));
+PITOT_API int roctxNameHipStream(void) __attribute__((alias("pass_over")));
+PITOT_API int roctxRegisterTracerCallback(void) __attribute__((alias("pass_over")));

@@ -1,0 +1,95 @@
+/* Whether to capture now. */
+#include "agent/gate.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "base/lock.h"
+
+enum {
+    MAX_CONTROLLED = 2
+};
+
+static char *wanted_range; /* or NULL */
+static pitot_context *controlled[MAX_CONTROLLED];
+static size_t controlled_count;
+static atomic_bool is_open;
+
+static struct lock lock; /* guards the two below; taken before any lock of libpitot */
+static bool is_paused;
+static long open_ranges;
+
+static void take_lock(void)
+{
+    lock_take(&lock);
+}
+
+static void drop_lock(void)
+{
+    lock_drop(&lock);
+}
+
+/* Needs the lock. */
+static void apply(void)
+{
+    bool should_be_open = !is_paused && (!wanted_range || open_ranges > 0);
+    if (atomic_exchange(&is_open, should_be_open) == should_be_open)
+        return;
+    for (size_t i = 0; i < controlled_count; i++)
+        (void)pitot_context_pause(controlled[i], !should_be_open);
+}
+
+static bool on_begin(const pitot_record *range, void *user)
+{
+    (void)user;
+    if (strcmp(range->name, wanted_range) != 0)
+        return false;
+    take_lock();
+    open_ranges++;
+    apply();
+    drop_lock();
+    return true;
+}
+
+static void on_end(const pitot_record *record, void *user)
+{
+    (void)user;
+    take_lock();
+    if (record->kind == PITOT_KIND_RANGE)
+        open_ranges--;
+    else
+        is_paused = record->kind == PITOT_KIND_PAUSE;
+    apply();
+    drop_lock();
+}
+
+pitot_status gate_start(pitot_tool *tool, const char *range_name, bool starts_paused)
+{
+    wanted_range = range_name ? strdup(range_name) : NULL;
+    if (range_name && !wanted_range)
+        return PITOT_ERROR_MEMORY;
+    is_paused = starts_paused;
+    apply();
+    pthread_atfork(take_lock, drop_lock, drop_lock);
+
+    const pitot_context_options options = {
+        .size = sizeof options,
+        .kinds = PITOT_KIND_PAUSE | PITOT_KIND_RESUME | (range_name ? PITOT_KIND_RANGE : 0U),
+        .on_begin = on_begin,
+        .on_end = on_end,
+    };
+    pitot_context *context;
+    pitot_status status = pitot_context_create(tool, &options, &context);
+    return status == PITOT_OK ? pitot_context_start(context) : status;
+}
+
+void gate_control(pitot_context *context)
+{
+    controlled[controlled_count++] = context;
+    (void)pitot_context_pause(context, !gate_is_open());
+}
+
+bool gate_is_open(void)
+{
+    return atomic_load_explicit(&is_open, memory_order_relaxed);
+}

@@ -1,0 +1,209 @@
+/* Ranges, marks and pauses. They are a runtime like any other, registered at the first marker. */
+#include <pitot/marker.h>
+
+#include <string.h>
+
+#include "core/contexts.h"
+
+enum {
+    ID_WITH_NO_TOOL = 1
+};
+
+static const size_t empty_table = sizeof empty_table;
+static const void *published;
+static pitot_runtime *runtime;
+static const pitot_table_info table = {"markers", &empty_table, NULL, &published};
+static const pitot_runtime_info info = {
+    .size = sizeof info, .name = "marker", .tables = &table, .table_count = 1, .handle = &runtime};
+
+/* Guarded by the core lock. */
+static struct map cross_thread_ranges; /* by id */
+static uint64_t last_range_id;
+
+/* The original table is published only if there is no tool, and then there never will be. */
+static ALWAYS_INLINE bool is_known_to_be_idle(void)
+{
+    return LIKELY(__atomic_load_n(&published, __ATOMIC_RELAXED) == &empty_table);
+}
+
+/* NULL if there is no tool, or the tools are still starting. */
+static ALWAYS_INLINE struct thread *observed_thread(void)
+{
+    return pitot_runtime_table(&info, 0) == &empty_table ? NULL : thread_get();
+}
+
+static ALWAYS_INLINE const struct symbol *find_name(struct thread *thread, const char *text)
+{
+    uint64_t place = (uintptr_t)text * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    const struct symbol **recent = &thread->recent_names[place % RECENT_NAMES];
+    if (LIKELY(*recent && strcmp((*recent)->text, text) == 0))
+        return *recent;
+    pthread_mutex_lock(&core.lock);
+    *recent = core_intern(text);
+    pthread_mutex_unlock(&core.lock);
+    return *recent;
+}
+
+static ALWAYS_INLINE void describe(pitot_record *record, const struct open_range *range, pitot_range_details details)
+{
+    record->kind = PITOT_KIND_RANGE;
+    record->state = PITOT_STATE_OPEN;
+    record->thread_id = range->thread_id;
+    record->name_id = range->name->id;
+    record->name = range->name->text;
+    record->runtime = &runtime->description;
+    record->id = range->id;
+    record->call_id = range->call_id;
+    record->start_ticks = range->start_ticks;
+    record->end_ticks = 0;
+    record->range = details;
+}
+
+/* After a failure the range has no listeners, so ending it does nothing. */
+static ALWAYS_INLINE pitot_status begin_range(struct thread *thread, const char *text, pitot_range_details details,
+                                              struct open_range *range)
+{
+    range->listeners = 0;
+    if (!text)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "a range or a mark needs a name, not NULL");
+    range->name = find_name(thread, text);
+    if (!range->name)
+        return FAILURE(PITOT_ERROR_MEMORY, "no memory for a name");
+    struct section section = section_enter(thread);
+    range->id = section_new_id(&section);
+    range->call_id = thread_call_id(thread);
+    range->thread_id = thread->id;
+    range->fork_count = core.fork_count;
+    range->start_ticks = core_ticks();
+    pitot_record record;
+    describe(&record, range, details);
+    audience listeners = section_audience(&section, runtime_listeners(runtime, PITOT_KIND_RANGE));
+    range->listeners = deliver_begin(listeners, &record, thread_external_ids(thread));
+    section_leave(&section);
+    return PITOT_OK;
+}
+
+static ALWAYS_INLINE void end_range(struct thread *thread, const struct open_range *range, pitot_range_details details)
+{
+    if (!range->listeners || range->fork_count != core.fork_count)
+        return;
+    pitot_record record;
+    describe(&record, range, details);
+    record.state = PITOT_STATE_DONE;
+    record.end_ticks = details.form == PITOT_RANGE_MARK ? range->start_ticks : core_ticks();
+    struct section section = section_enter(thread);
+    deliver_end(range->listeners, &record, thread_external_ids(thread));
+    section_leave(&section);
+}
+
+static NOINLINE pitot_status push(const char *name)
+{
+    struct thread *thread = observed_thread();
+    if (!thread)
+        return PITOT_OK;
+    struct open_range range = {0};
+    pitot_range_details details = {PITOT_RANGE_NESTED, (uint32_t)thread->ranges.count};
+    pitot_status status = begin_range(thread, name, details, &range);
+    if (!array_push(&thread->ranges, range))
+        return FAILURE(PITOT_ERROR_MEMORY, "no memory for a range");
+    return status;
+}
+
+pitot_status pitot_range_push(const char *name)
+{
+    return is_known_to_be_idle() ? PITOT_OK : push(name);
+}
+
+static NOINLINE pitot_status pop(void)
+{
+    struct thread *thread = observed_thread();
+    if (!thread)
+        return PITOT_OK;
+    if (!thread->ranges.count)
+        return FAILURE(PITOT_ERROR_STATE, "pitot_range_pop: this thread has no open range");
+    size_t depth = --thread->ranges.count;
+    end_range(thread, &thread->ranges.items[depth], (pitot_range_details){PITOT_RANGE_NESTED, (uint32_t)depth});
+    return PITOT_OK;
+}
+
+pitot_status pitot_range_pop(void)
+{
+    return is_known_to_be_idle() ? PITOT_OK : pop();
+}
+
+static NOINLINE uint64_t start(const char *name)
+{
+    struct thread *thread = observed_thread();
+    if (!thread)
+        return ID_WITH_NO_TOOL;
+    struct open_range *range = malloc(sizeof *range);
+    uint64_t id = 0;
+    if (range && begin_range(thread, name, (pitot_range_details){PITOT_RANGE_CROSS_THREAD, 0}, range) == PITOT_OK) {
+        pthread_mutex_lock(&core.lock);
+        if (map_put(&cross_thread_ranges, last_range_id + 1, range))
+            id = ++last_range_id;
+        pthread_mutex_unlock(&core.lock);
+    }
+    if (!id)
+        free(range);
+    return id;
+}
+
+uint64_t pitot_range_start(const char *name)
+{
+    return is_known_to_be_idle() ? ID_WITH_NO_TOOL : start(name);
+}
+
+static NOINLINE pitot_status stop(uint64_t id)
+{
+    struct thread *thread = observed_thread();
+    if (!thread)
+        return PITOT_OK;
+    pthread_mutex_lock(&core.lock);
+    struct open_range *range = map_remove(&cross_thread_ranges, id);
+    pthread_mutex_unlock(&core.lock);
+    if (!range)
+        return FAILURE(PITOT_ERROR_HANDLE, "pitot_range_stop: no open range has this id");
+    end_range(thread, range, (pitot_range_details){PITOT_RANGE_CROSS_THREAD, 0});
+    free(range);
+    return PITOT_OK;
+}
+
+pitot_status pitot_range_stop(uint64_t id)
+{
+    return is_known_to_be_idle() ? PITOT_OK : stop(id);
+}
+
+static NOINLINE pitot_status mark(const char *name)
+{
+    struct thread *thread = observed_thread();
+    if (!thread)
+        return PITOT_OK;
+    struct open_range range;
+    pitot_range_details details = {PITOT_RANGE_MARK, (uint32_t)thread->ranges.count};
+    pitot_status status = begin_range(thread, name, details, &range);
+    end_range(thread, &range, details);
+    return status;
+}
+
+pitot_status pitot_mark(const char *name)
+{
+    return is_known_to_be_idle() ? PITOT_OK : mark(name);
+}
+
+static NOINLINE pitot_status announce(pitot_kind kind)
+{
+    if (observed_thread())
+        (void)deliver_notice(runtime, kind, NULL);
+    return PITOT_OK;
+}
+
+pitot_status pitot_pause(void)
+{
+    return is_known_to_be_idle() ? PITOT_OK : announce(PITOT_KIND_PAUSE);
+}
+
+pitot_status pitot_resume(void)
+{
+    return is_known_to_be_idle() ? PITOT_OK : announce(PITOT_KIND_RESUME);
+}

@@ -1,0 +1,102 @@
+"""Ranges from Pitot's own markers, ROCTx and NVTX, and the example runtime."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from driving import BUILD, LIBDIR, SANITIZE, SOURCE, column, program, record, record_like_control, report, rows, run
+from driving import value
+from timelines import FORMATS, export
+
+KERNELS = "SELECT name, count(*) FROM dispatches WHERE state = 'done' GROUP BY 1"
+NVTX_PROGRAM = r"""
+#include <nvtx3/nvToolsExt.h>
+int main(void)
+{
+    nvtxDomainHandle_t domain = nvtxDomainCreateA("domain");
+    nvtxEventAttributes_t attributes = {NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE};
+    nvtxRangeId_t wide = nvtxRangeStartW(L"wide \u00e9\u6838\U0001F642");
+    nvtxRangePushA("narrow");
+    attributes.messageType = NVTX_MESSAGE_TYPE_ASCII;
+    attributes.message.ascii = "attribute";
+    nvtxRangePushEx(&attributes);
+    attributes.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+    attributes.message.registered = nvtxDomainRegisterStringA(domain, "registered");
+    nvtxDomainRangePushEx(domain, &attributes);
+    attributes.message.registered = nvtxDomainRegisterStringW(domain, L"registered wide");
+    nvtxDomainMarkEx(domain, &attributes);
+    nvtxDomainRangePop(domain);
+    nvtxRangePop();
+    nvtxRangePop();
+    nvtxRangeEnd(wide);
+    nvtxDomainRangeEnd(domain, nvtxDomainRangeStartEx(domain, &attributes));
+    nvtxMarkA("mark");
+    nvtxNameOsThreadA(1, "ignored");
+    nvtxDomainDestroy(domain);
+}
+"""
+
+
+def compile_program(*arguments):
+    sanitizer = [f"-fsanitize={SANITIZE}"] if SANITIZE else []
+    run([os.environ["CC"], *sanitizer, *arguments, "-o", "made"])
+    return ["./made"]
+
+
+def marked_up():
+    flags = run(["pkg-config", "--cflags", "--libs", "pitot"], env={"PKG_CONFIG_PATH": str(LIBDIR / "pkgconfig")})
+    sources = [SOURCE / "examples" / name for name in ("marked_up.c", "tasks.c")]
+    return compile_program(*sources, *flags.stdout.split(), f"-Wl,-rpath,{LIBDIR}")
+
+
+def test_ranges_get_the_device_time_launched_inside_them():
+    summary = record_like_control(marked_up()).stderr
+    assert rows(KERNELS) == [("shade", 12), ("titles", 4)]
+    assert column("SELECT DISTINCT runtime FROM calls") == ["tasks"] and value("SELECT count(end_ns) FROM allocations") == 16
+    assert rows("SELECT name, depth, count(*), max(start_ns = end_ns) FROM ranges GROUP BY 1, 2") == [
+        ("credits", 0, 1, 1), ("draw", 0, 1, 0), ("draw", 1, 3, 0), ("frame", 0, 3, 0), ("movie", 0, 1, 0),
+    ]
+    shade, titles = column("SELECT sum(end_ns - start_ns) FROM dispatches GROUP BY name")
+    ranges = report()["ranges"]
+    assert {each["name"]: each["device_ns"] for each in ranges} == {
+        "movie": shade + titles, "draw": shade + titles, "frame": shade, "credits": 0,
+    }
+    host = dict(rows("SELECT name, sum(end_ns - start_ns) FROM ranges GROUP BY 1"))
+    assert {each["name"]: each["total_ns"] for each in ranges} == host
+    assert re.search(r"^Ranges .* device\nmovie +1 ", summary, re.MULTILINE)
+
+
+def test_a_range_or_a_pause_limits_the_capture():
+    command = marked_up()
+    record(command, "--range", "frame")
+    assert rows(KERNELS) == [("shade", 12)] and report()["unfinished"] == []
+    assert rows("SELECT name, count(*) FROM ranges GROUP BY 1") == [("draw", 3), ("frame", 3)]
+    assert "no range named 'absent'" in record(command, "--range", "absent").stderr
+
+    record(program("roctx_user", "ranges"), "--paused")
+    assert column("SELECT name FROM ranges") == ["never closed"]
+    assert "began paused" in record(program("stranger", "names", "k"), "--paused").stderr
+
+
+def test_roctx_ranges_are_recorded():
+    assert record_like_control(program("roctx_user", "ranges")).stdout == "0\n1\n1\n0\n-1\n1 2 0\n"
+    assert rows("SELECT name, depth, end_ns IS NULL FROM ranges ORDER BY start_ns") == [
+        ("first", 0, 0), ("second", 0, 0), ("outer", 0, 0), ("inner", 1, 0), ("mark", 2, 0), ("never closed", 0, 1),
+    ]
+    for form in FORMATS:
+        slices = sorted(export(form).slices, key=lambda each: each.start)
+        assert [(each.name, each.start) for each in slices] == rows("SELECT name, start_ns FROM ranges ORDER BY 2")
+        assert len({each.track for each in slices}) == 3
+
+
+def test_nvtx_ranges_are_recorded_in_every_form():
+    headers = [*(BUILD.parent / "build" / "nvtx").glob("targets/*/include/nvtx3"), *Path("/usr/local").glob("cuda/include/nvtx3")]
+    if not headers:
+        pytest.skip("needs the NVTX 3 headers")
+    Path("nvtx.c").write_text(NVTX_PROGRAM)
+    record_like_control(compile_program("nvtx.c", f"-I{headers[0].parent}"))
+    assert rows("SELECT name, depth FROM ranges WHERE end_ns ORDER BY start_ns") == [
+        ("wide \u00e9\u6838\U0001f642", 0), ("narrow", 0), ("attribute", 1), ("registered", 2), ("registered wide", 3),
+        ("registered wide", 0), ("mark", 0),
+    ]
