@@ -7,3 +7,12 @@ target_link_libraries(floor_layer PRIVATE headers)
 
 add_executable(opencl_loop opencl_loop.c)
 target_link_libraries(opencl_loop PRIVATE base ${OPENCL_LIBRARY})
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust)
+foreach(name sdk_loop sdk_loop_with_tool)
+    add_executable(${name} sdk_loop.c buffer_loops.c memory_loops.c)
+    target_include_directories(${name} PRIVATE .)
+    target_link_libraries(${name} PRIVATE libpitot base PkgConfig::LTTNG_UST)
+endforeach()
+target_compile_definitions(sdk_loop_with_tool PRIVATE IS_TOOL)

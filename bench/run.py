@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import sdk
 import tracing
 from measuring import Setup
 
@@ -11,6 +12,7 @@ BENCHMARKS = {
     "calls": tracing.calls,
     "launches": tracing.launches,
     "long-runs": tracing.long_runs,
+    "sdk": sdk.run,
 }
 
 
