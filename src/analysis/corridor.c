@@ -112,6 +112,12 @@ struct line corridor_fit(struct corridor *corridor, double max_slope)
     return middle_line(corridor, (low + high) / 2);
 }
 
+double corridor_margin(const struct corridor *corridor, struct line line)
+{
+    struct line middle = middle_line(corridor, line.slope);
+    return middle.margin - fabs(line.intercept - middle.intercept);
+}
+
 void corridor_free(struct corridor *corridor)
 {
     array_free(&corridor->floor.points);

@@ -35,6 +35,10 @@ void corridor_merge(struct corridor *corridor, const struct corridor *other);
 /* The level line through the middle if there is one, else the line with the most margin and a slope of at most
  * `max_slope`. It needs a point on each side. */
 struct line corridor_fit(struct corridor *corridor, double max_slope);
+
+/* The margin that another corridor's line has in this one. */
+double corridor_margin(const struct corridor *corridor, struct line line);
+
 void corridor_free(struct corridor *corridor);
 
 #endif

@@ -173,20 +173,28 @@ void device_clock_fit(struct device_clock *clock)
     array_free(&epochs);
 }
 
+/* For a sample that the fit did not see: its neighbours' line if that meets its bounds, and else one of its own. */
+static NOINLINE struct line fit_stray(struct device_clock *clock, const struct clock_sample *sample, const struct epoch *neighbour)
+{
+    struct corridor own = {0};
+    add_bounds(clock, &own, sample);
+    bool fits_neighbour = neighbour && corridor_margin(&own, neighbour->leader->line) >= -COARSE_CLOCK_NS;
+    struct line line = fits_neighbour ? neighbour->leader->line : corridor_fit(&own, MAX_DRIFT);
+    corridor_free(&own);
+    note_error(clock, line);
+    return line;
+}
+
 /* False if there is nothing to go by. */
 static bool choose_line(struct device_clock *clock, const struct clock_sample *sample, bool is_usable,
                         struct line *line)
 {
+    const struct epoch *latest = clock->latest;
     const struct epoch *epoch = is_usable ? find_epoch(clock, epoch_key(clock, sample)) : clock->latest;
-    if (epoch) {
+    if (epoch)
         *line = epoch->leader->line;
-    } else if (is_usable) {
-        struct corridor own = {0};
-        add_bounds(clock, &own, sample);
-        *line = corridor_fit(&own, MAX_DRIFT);
-        corridor_free(&own);
-        note_error(clock, *line);
-    }
+    else if (is_usable)
+        *line = fit_stray(clock, sample, latest);
     return epoch || is_usable;
 }
 

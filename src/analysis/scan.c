@@ -9,6 +9,12 @@ static const char *const direction_names[] = {
     [PITOT_COPY_FILL] = "fill",           [PITOT_COPY_MAP] = "map",         [PITOT_COPY_UNMAP] = "unmap",
 };
 
+/* A block spans 100 ms at most, so in a long stream its first commands bound the clock well enough. */
+enum {
+    LONG_STREAM_COMMANDS = 500000,
+    FITTED_PER_BLOCK = 256,
+};
+
 struct scan {
     const struct visitor *visitor;
     struct process *process;
@@ -79,7 +85,9 @@ static void observe_clock(const struct record *record, void *user)
 /* From both kinds of command whichever is wanted, so that every output gives the same times. */
 static void fit_clocks(struct scan *scan)
 {
-    stream_read(&scan->process->stream, COMMAND_KINDS, observe_clock, scan);
+    struct stream *stream = &scan->process->stream;
+    bool is_long = stream_count_records(stream, COMMAND_KINDS) > LONG_STREAM_COMMANDS;
+    stream_sample(stream, COMMAND_KINDS, is_long ? FITTED_PER_BLOCK : UINT32_MAX, observe_clock, scan);
     MAP_EACH (entry, &scan->definitions.devices)
         device_clock_fit(&((struct device *)entry->value)->clock);
     device_clock_fit(&scan->definitions.unknown_device.clock);
@@ -200,7 +208,7 @@ static void visit(struct scan *scan, const struct record *record)
         visit_range(scan, record);
 }
 
-static void take_span(const struct record *record, void *user)
+__attribute__((flatten)) static void take_span(const struct record *record, void *user)
 {
     struct scan *scan = user;
     const struct span_record *span = record->fields;

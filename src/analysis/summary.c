@@ -47,7 +47,7 @@ static void add_unfinished(struct building *building, struct group *group, struc
     group->unfinished++;
 }
 
-static void add_call(const struct call *call, void *user)
+__attribute__((flatten)) static void add_call(const struct call *call, void *user)
 {
     struct building *building = user;
     struct group *group = count_in_group(&building->summary->calls, call->operation->runtime, call->operation->name);
@@ -69,7 +69,7 @@ static struct intervals *busy_intervals(struct building *building, const struct 
     return intervals;
 }
 
-static void add_command(const struct command *command, void *user)
+__attribute__((flatten)) static void add_command(const struct command *command, void *user)
 {
     struct building *building = user;
     struct summary *summary = building->summary;

@@ -124,17 +124,27 @@ uint8_t *codec_encode(uint8_t *out, struct history *history, const struct record
     return encode(out, layout, layout->field_count, history, record);
 }
 
-const uint8_t *codec_decode(const uint8_t *in, const uint8_t *end, const struct kind_layout *layout,
+uint64_t codec_moving_fields(const struct kind_layout *layout)
+{
+    uint64_t moving = 0;
+    for (uint32_t i = 0; i < layout->field_count; i++)
+        moving |= (uint64_t)(layout->fields[i].base != i || layout->fields[i].step) << i;
+    return moving;
+}
+
+const uint8_t *codec_decode(const uint8_t *in, const uint8_t *end, const struct kind_layout *layout, uint64_t moving_fields,
                             struct history *history, struct record *record)
 {
     uint32_t field_count = layout->field_count;
     uint64_t mask = get_mask(&in, mask_bytes(field_count + 1));
-    for (uint32_t i = 0; i < field_count; i++, mask >>= 1)
-        history->fields[i] = history_guess(history, &layout->fields[i]) + (mask & 1 ? get_distance(&in) : 0);
+    for (uint64_t rest = (mask | moving_fields) & ((UINT64_C(1) << field_count) - 1); rest; rest &= rest - 1) {
+        int i = __builtin_ctzll(rest);
+        history->fields[i] = history_guess(history, &layout->fields[i]) + (mask >> i & 1 ? get_distance(&in) : 0);
+    }
 
     struct value_history *values = history_values(history, layout);
     uint64_t text_bytes = 0;
-    if (UNLIKELY(mask & 1)) {
+    if (UNLIKELY(mask >> field_count & 1)) {
         values->count = get_varint(&in);
         text_bytes = get_varint(&in);
         if (values->count > RECORD_MAX_VALUES || text_bytes > RECORD_MAX_TEXT_BYTES)

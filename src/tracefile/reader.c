@@ -19,6 +19,7 @@ enum {
 
 struct block_reader {
     int file;
+    uint32_t per_block;
     ZSTD_DCtx *decompressor;
     struct history history;
     uint8_t stored[MAX_BLOCK_BYTES];
@@ -168,8 +169,9 @@ static bool read_block(struct block_reader *reader, const struct stored_block *b
     const uint8_t *in = reader->raw;
     struct record record = {.kind = stored->kind};
     uint64_t our_fields[RECORD_MAX_FIELDS];
-    for (uint32_t i = 0; i < header->record_count; i++) {
-        in = codec_decode(in, reader->raw + header->raw_bytes, &stored->layout, &reader->history, &record);
+    uint64_t moving_fields = codec_moving_fields(&stored->layout);
+    for (uint32_t i = MIN(header->record_count, reader->per_block); i > 0; i--) {
+        in = codec_decode(in, reader->raw + header->raw_bytes, &stored->layout, moving_fields, &reader->history, &record);
         if (!in)
             return false;
         if (UNLIKELY(!stored->is_same_as_ours)) {
@@ -192,7 +194,13 @@ static const struct stored_kind *kind_if_wanted(const struct stream *stream, con
 
 void stream_read(struct stream *stream, uint32_t kinds, record_visitor visit, void *user)
 {
+    stream_sample(stream, kinds, UINT32_MAX, visit, user);
+}
+
+void stream_sample(struct stream *stream, uint32_t kinds, uint32_t per_block, record_visitor visit, void *user)
+{
     struct block_reader *reader = must_have(malloc(sizeof *reader));
+    reader->per_block = per_block;
     reader->file = open(stream->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     reader->decompressor = must_have(ZSTD_createDCtx());
     ARRAY_EACH (block, &stream->blocks) {

@@ -46,6 +46,9 @@ typedef void (*record_visitor)(const struct record *record, void *user);
  * the progress line by the records read. */
 void stream_read(struct stream *stream, uint32_t kinds, record_visitor visit, void *user);
 
+/* The same, but only the first `per_block` records of each block. */
+void stream_sample(struct stream *stream, uint32_t kinds, uint32_t per_block, record_visitor visit, void *user);
+
 uint64_t stream_count_records(const struct stream *stream, uint32_t kinds);
 
 /* Whether some process holds the writer's lock on the open file. */

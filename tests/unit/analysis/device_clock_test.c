@@ -98,6 +98,20 @@ TEST(a_wrap_of_32_bits_spoils_only_the_commands_across_it)
     assert_in_range(check((struct model){.offset = 77777, .bits = 32}, 1000), 1, 10);
 }
 
+TEST(a_command_that_the_fit_did_not_see_goes_by_its_neighbours)
+{
+    const struct model model = {.offset = 1000};
+    struct device_clock clock = fit(&model);
+    struct truth neighbour = make(&model, 2000);
+    device_clock_convert(&clock, &neighbour.sample);
+    struct truth held_up = make(&model, 2001);
+    held_up.sample.launch_ns -= 50000000;
+    struct command_times times = device_clock_convert(&clock, &held_up.sample);
+    assert_true(!times.is_suspect && llabs(times.ns[TIME_START] - held_up.ns[TIME_START]) <= 300);
+    assert_true(clock.error_ns <= 300);
+    device_clock_free(&clock);
+}
+
 TEST(start_and_end_alone_suffice)
 {
     assert_int_equal(check((struct model){.offset = 123456789, .lacks_queued = true}, 1000), 0);
@@ -125,5 +139,5 @@ TEST(bad_times_are_flagged_and_kept_within_what_is_possible)
 RUN_TESTS(cmocka_unit_test(an_offset_is_removed_and_durations_stay_exact),
           cmocka_unit_test(drift_is_followed_also_when_it_changes), cmocka_unit_test(a_wrap_of_64_bits_is_not_noticed),
           cmocka_unit_test(a_wrap_of_32_bits_spoils_only_the_commands_across_it),
-          cmocka_unit_test(start_and_end_alone_suffice),
+          cmocka_unit_test(a_command_that_the_fit_did_not_see_goes_by_its_neighbours), cmocka_unit_test(start_and_end_alone_suffice),
           cmocka_unit_test(bad_times_are_flagged_and_kept_within_what_is_possible))

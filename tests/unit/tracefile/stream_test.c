@@ -161,7 +161,7 @@ TEST(the_decoder_stays_inside_any_bytes)
             bytes[i] = (uint8_t)random_magnitude(&seed);
         memset(history.by_key, 0, sizeof history.by_key);
         struct record record;
-        const uint8_t *next = codec_decode(bytes, bytes + size, &kind_layouts[RECORD_CALL], &history, &record);
+        const uint8_t *next = codec_decode(bytes, bytes + size, &kind_layouts[RECORD_CALL], 0, &history, &record);
         assert_true(!next || (next <= bytes + size && record.value_count <= RECORD_MAX_VALUES));
         accepted += next != NULL;
         free(bytes);
