@@ -24,12 +24,6 @@ static bool read_pattern(const char *variable, regex_t *storage, const regex_t *
     return !setting || regcomp(storage, setting, REG_EXTENDED | REG_NOSUB) == 0;
 }
 
-/* Ranges ask the gate themselves: a paused context would miss the very range that opens it. */
-static bool record_range_begin(const pitot_record *range, void *settings)
-{
-    return gate_is_open() && record_span_begin(range, settings);
-}
-
 static pitot_status subscribe(pitot_tool *tool, pitot_context_options options)
 {
     options.size = sizeof options;
@@ -71,8 +65,7 @@ pitot_status pitot_tool_initialize(pitot_tool *tool)
     const pitot_context_options ranges = {
         .kinds = PITOT_KIND_RANGE,
         .on_begin = record_range_begin,
-        .on_end = record_span_end,
-        .user = &settings,
+        .on_end = record_range_end,
     };
     pitot_status status = gate_start(tool, getenv(SETTING_RANGE), getenv(SETTING_PAUSED) != NULL);
     if (status == PITOT_OK)

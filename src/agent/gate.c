@@ -39,6 +39,14 @@ static void apply(void)
         (void)pitot_context_pause(controlled[i], !should_be_open);
 }
 
+/* The parent's ranges never end in the child. */
+static void after_fork_in_child(void)
+{
+    open_ranges = 0;
+    apply();
+    drop_lock();
+}
+
 static bool on_begin(const pitot_record *range, void *user)
 {
     (void)user;
@@ -70,13 +78,14 @@ pitot_status gate_start(pitot_tool *tool, const char *range_name, bool starts_pa
         return PITOT_ERROR_MEMORY;
     is_paused = starts_paused;
     apply();
-    pthread_atfork(take_lock, drop_lock, drop_lock);
+    pthread_atfork(take_lock, drop_lock, after_fork_in_child);
 
     const pitot_context_options options = {
         .size = sizeof options,
         .kinds = PITOT_KIND_PAUSE | PITOT_KIND_RESUME | (range_name ? PITOT_KIND_RANGE : 0U),
         .on_begin = on_begin,
         .on_end = on_end,
+        .reentrant = true, /* another tool may pause from its callback */
     };
     pitot_context *context;
     pitot_status status = pitot_context_create(tool, &options, &context);

@@ -2,6 +2,7 @@
 #include "agent/spans.h"
 
 #include "agent/definitions.h"
+#include "agent/gate.h"
 
 static COLD bool matches(const regex_t *pattern, const char *name)
 {
@@ -27,8 +28,6 @@ static bool define_all(struct outlet *outlet, const pitot_record *record)
 {
     if (record->kind == PITOT_KIND_ALLOCATION)
         return define_runtime(outlet, record);
-    if (record->kind == PITOT_KIND_RANGE)
-        return is_defined(outlet, record->name_id) || define_name(outlet, record);
     return (is_defined(outlet, record->command.device->id) || define_device(outlet, record)) &&
            (record->kind == PITOT_KIND_COPY || is_defined(outlet, record->name_id) || define_name(outlet, record));
 }
@@ -111,8 +110,6 @@ static ALWAYS_INLINE bool write_span(struct outlet *outlet, const pitot_record *
     if (record->kind == PITOT_KIND_ALLOCATION)
         return write_in_place(outlet, RECORD_ALLOCATION, sizeof(struct allocation_record), fill_allocation, record,
                               call_id);
-    if (record->kind == PITOT_KIND_RANGE)
-        return write_in_place(outlet, RECORD_RANGE, sizeof(struct range_record), fill_range, record, call_id);
     struct warning_record fields = {record->start_ticks};
     return outlet_write(outlet, RECORD_WARNING, &fields, sizeof fields, record->name);
 }
@@ -136,6 +133,33 @@ void record_span_end(const pitot_record *record, void *user)
     if (!outlet)
         return;
     if (!write_span(outlet, record, user))
+        outlet_count_loss(LOSS_END_NO_ROOM);
+    outlet_close(outlet);
+}
+
+/* Ranges ask the gate themselves: a paused context would miss the very range that opens it. */
+bool record_range_begin(const pitot_record *range, void *user)
+{
+    (void)user;
+    struct outlet *outlet = gate_is_open() ? outlet_open() : NULL;
+    if (!outlet)
+        return false;
+    bool is_wanted = outlet_takes_begins();
+    bool is_written = is_wanted && (is_defined(outlet, range->name_id) || define_name(outlet, range)) &&
+                      write_in_place(outlet, RECORD_RANGE, sizeof(struct range_record), fill_range, range, 0);
+    if (is_wanted && !is_written)
+        outlet_count_loss(LOSS_NO_ROOM);
+    outlet_close(outlet);
+    return is_written;
+}
+
+void record_range_end(const pitot_record *range, void *user)
+{
+    (void)user;
+    struct outlet *outlet = outlet_open();
+    if (!outlet)
+        return;
+    if (!write_in_place(outlet, RECORD_RANGE, sizeof(struct range_record), fill_range, range, 0))
         outlet_count_loss(LOSS_END_NO_ROOM);
     outlet_close(outlet);
 }

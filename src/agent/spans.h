@@ -15,4 +15,8 @@ struct span_settings {
 bool record_span_begin(const pitot_record *record, void *user);
 void record_span_end(const pitot_record *record, void *user);
 
+/* These two need no `user`. */
+bool record_range_begin(const pitot_record *range, void *user);
+void record_range_end(const pitot_record *range, void *user);
+
 #endif

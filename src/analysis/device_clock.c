@@ -174,7 +174,8 @@ void device_clock_fit(struct device_clock *clock)
 }
 
 /* For a sample that the fit did not see: its neighbours' line if that meets its bounds, and else one of its own. */
-static NOINLINE struct line fit_stray(struct device_clock *clock, const struct clock_sample *sample, const struct epoch *neighbour)
+static NOINLINE struct line fit_stray(struct device_clock *clock, const struct clock_sample *sample,
+                                      const struct epoch *neighbour)
 {
     struct corridor own = {0};
     add_bounds(clock, &own, sample);
@@ -232,8 +233,8 @@ struct command_times device_clock_convert(struct device_clock *clock, const stru
         latest = MAX(latest, end + shift);
     }
     for (int i = 0; i < TIME_COUNT; i++) {
-        if (times[i])
-            result.ns[i] = clamp_time(MAX(earliest, MIN(latest, along(clock, line, times[i]) + shift)));
+        double ns = MIN(latest, along(clock, line, times[i]) + shift);
+        result.ns[i] = times[i] ? clamp_time(MAX(earliest, ns)) : UNKNOWN;
     }
     if (result.ns[TIME_END] != UNKNOWN)
         result.ns[TIME_END] = MAX(result.ns[TIME_END], result.ns[TIME_START]);

@@ -28,9 +28,7 @@ void timebase_select(struct timebase *timebase, uint64_t ticks);
 
 static inline int64_t clamp_time(double ns)
 {
-    if (ns >= 0 && ns < (double)MAX_TIME_NS)
-        return (int64_t)(ns + 0.5);
-    return ns > 0 ? MAX_TIME_NS : 0;
+    return (int64_t)MIN(MAX(ns + 0.5, 0.0), (double)MAX_TIME_NS);
 }
 
 static inline int64_t timebase_convert(struct timebase *timebase, uint64_t ticks)

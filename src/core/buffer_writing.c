@@ -134,8 +134,9 @@ pitot_status pitot_buffer_write(pitot_buffer *buffer, const void *bytes, size_t 
     size_t most = buffer->ring.chunk_bytes - entry_bytes(record_bytes);
     if (UNLIKELY(size == 0 || size > most))
         return FAILURE(PITOT_ERROR_SIZE, "this buffer takes 1 to %zu bytes at a time, not %zu", most, size);
-    if (UNLIKELY(atomic_load_explicit(&buffer->is_closed, memory_order_relaxed)))
-        return FAILURE(PITOT_ERROR_STATE, "the buffer's tool has ended");
+    if (UNLIKELY(atomic_load_explicit(&buffer->is_closed, memory_order_relaxed) ||
+                 buffer->fork_count != core.fork_count))
+        return FAILURE(PITOT_ERROR_STATE, "the buffer's tool has ended, or this is the child of a fork");
     const struct thread *thread = thread_get();
     struct buffer_writer *writer = begin_entry(buffer, thread, entry_bytes(record_bytes + size));
     if (UNLIKELY(!writer))

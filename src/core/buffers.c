@@ -7,6 +7,7 @@
 
 #include "base/allocator.h"
 #include "base/futex.h"
+#include "base/lock.h"
 #include "core/contexts.h"
 #include "core/tools.h"
 
@@ -68,6 +69,7 @@ static void *consume(void *argument)
         if (atomic_exchange(&buffer->flushes_done, asked) != asked)
             futex_wake_all(&buffer->flushes_done);
     }
+    atomic_store(&buffer->has_drained, true);
     return NULL;
 }
 
@@ -162,7 +164,7 @@ bool buffer_belongs_to(const pitot_buffer *buffer, const pitot_tool *tool)
     return shells_is_live(&buffer_shells, buffer) && buffer->tool == tool;
 }
 
-static bool is_in_callback(void)
+bool is_in_callback(void)
 {
     return consumed_here || thread_is_in_section();
 }
@@ -181,7 +183,7 @@ pitot_status pitot_buffer_flush(pitot_buffer *buffer)
     /* Another callback might be what on_batch is waiting for. */
     uint64_t deadline_ns = is_in_callback() ? clock_ns() + PATIENCE_SECONDS * NS_PER_SECOND : UINT64_MAX;
     for (uint32_t done; (int32_t)((done = atomic_load(&buffer->flushes_done)) - ticket) < 0;) {
-        if (atomic_load(&buffer->is_closed)) /* at exit, which delivers everything */
+        if (atomic_load(&buffer->has_drained)) /* for the last time, at exit */
             break;
         if (clock_ns() > deadline_ns)
             return FAILURE(PITOT_ERROR_TIMEOUT, "a flush from a callback took over %d seconds", PATIENCE_SECONDS);
@@ -208,6 +210,7 @@ static pitot_buffer *unlist(pitot_tool *tool, const pitot_buffer *wanted)
     for (size_t i = tool->buffers.count; !found && i-- > 0;) {
         if (!wanted || tool->buffers.items[i] == wanted) {
             found = tool->buffers.items[i];
+            atomic_fetch_add(&tool->closing_buffers, 1);
             tool->buffers.items[i] = tool->buffers.items[--tool->buffers.count];
         }
     }
@@ -218,16 +221,21 @@ static pitot_buffer *unlist(pitot_tool *tool, const pitot_buffer *wanted)
 static void close_buffer(pitot_buffer *buffer)
 {
     atomic_store(&buffer->is_closed, true);
-    if (buffer->fork_count != core.fork_count || consumed_here == buffer) /* the latter if on_batch calls exit() */
-        return;
-    ring_wake_reader(&buffer->ring);
-    pthread_join(buffer->consumer, NULL);
+    if (buffer->fork_count == core.fork_count && consumed_here != buffer) { /* on_batch may be calling exit() */
+        ring_wake_reader(&buffer->ring);
+        pthread_join(buffer->consumer, NULL);
+    }
+    atomic_fetch_sub(&buffer->tool->closing_buffers, 1);
 }
 
 void buffers_close_all(pitot_tool *tool)
 {
     for (pitot_buffer *buffer; (buffer = unlist(tool, NULL));)
         close_buffer(buffer);
+    /* Another thread may be destroying one. Bounded, since it may be waiting for us, or be lost to a fork. */
+    uint64_t deadline_ns = clock_ns() + PATIENCE_SECONDS * NS_PER_SECOND;
+    for (unsigned round = 0; atomic_load(&tool->closing_buffers) && clock_ns() < deadline_ns;)
+        back_off(&round);
 }
 
 pitot_status pitot_buffer_destroy(pitot_buffer *buffer)

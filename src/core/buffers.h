@@ -31,6 +31,7 @@ struct pitot_buffer {
     struct buffer_writer *writers; /* by the index of the thread's slot; pages are touched as threads come */
     atomic_bool is_reclaiming;     /* writers keep out meanwhile */
     atomic_bool is_closed;
+    atomic_bool has_drained;
     uint32_t fork_count;
     _Atomic uint32_t consumer_id;
     pthread_t consumer;
@@ -41,6 +42,9 @@ struct pitot_buffer {
 };
 
 extern struct shells buffer_shells;
+
+/* Whether this thread is in any callback of a tool, on_batch included. */
+bool is_in_callback(void);
 
 /* An on_end callback whose `user` is the buffer. */
 void buffer_take_record(const pitot_record *record, void *user);

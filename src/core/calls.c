@@ -5,11 +5,12 @@
 #include "core/contexts.h"
 
 struct __attribute__((may_alias)) frame {
-    struct thread *thread; /* NULL if the call is not followed */
+    /* Here and not in registers, which would have to be saved around the callback. Its thread is NULL if the call is
+     * not followed. */
+    struct section section;
     audience listeners;
     const pitot_context *only_listener; /* or NULL, and then the exit takes the long form */
     const pitot_record *outer_call;
-    struct section section; /* here and not in registers, which would have to be saved around the callback */
     pitot_record record;
 };
 
@@ -30,7 +31,7 @@ static ALWAYS_INLINE void describe_call(struct frame *frame, struct thread *thre
     record->end_ticks = 0;
     record->call.operation = &operation->description;
     record->call.arguments = arguments;
-    frame->thread = thread;
+    frame->section.thread = thread;
     frame->outer_call = thread->call;
     atomic_signal_fence(memory_order_seq_cst);
     thread->call = record;
@@ -40,7 +41,7 @@ static NOINLINE pitot_status enter_in_full(struct frame *frame, pitot_runtime *r
                                            const uint64_t *arguments)
 {
     if (frame)
-        frame->thread = NULL;
+        frame->section.thread = NULL;
     if (frame && runtime && index >= runtime->operation_count)
         return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_call_enter: %s has no operation %u", runtime->description.name,
                        index);
@@ -81,7 +82,8 @@ pitot_status pitot_call_enter(pitot_frame *storage, pitot_runtime *runtime, uint
     }
 
     const pitot_context *context = &core.contexts[__builtin_ctzll(listeners)];
-    frame->section = section;
+    frame->section.before = section.before;
+    frame->section.saved_errno = section.saved_errno;
     frame->listeners = listeners;
     frame->only_listener = context;
     frame->record.id = thread->next_record_id++;
@@ -108,8 +110,8 @@ static NOINLINE pitot_status exit_in_full(struct frame *frame, int32_t result, u
 {
     if (!frame)
         return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_call_exit: the frame is NULL");
-    struct thread *thread = frame->thread;
-    frame->thread = NULL;
+    struct thread *thread = frame->section.thread;
+    frame->section.thread = NULL;
     if (!thread || !thread->call) /* the latter in the child of a fork that came during the call */
         return PITOT_OK;
     thread->call = frame->outer_call;
@@ -125,15 +127,16 @@ static NOINLINE pitot_status exit_in_full(struct frame *frame, int32_t result, u
 pitot_status pitot_call_exit(pitot_frame *storage, int32_t result, uint64_t returned)
 {
     struct frame *frame = (struct frame *)storage;
-    if (UNLIKELY(!frame || !frame->thread || !frame->only_listener || !frame->thread->call ||
-                 frame->thread->external_count))
+    if (UNLIKELY(!frame || !frame->section.thread || !frame->only_listener || !frame->section.thread->call ||
+                 frame->section.thread->external_count))
         return exit_in_full(frame, result, returned);
-    struct thread *thread = frame->thread;
+    struct thread *thread = frame->section.thread;
     const pitot_context *context = frame->only_listener;
     describe_end(&frame->record, clock_ticks(CLOCK_SOURCE_CYCLES), result, returned);
-    frame->thread = NULL;
     thread->call = frame->outer_call;
-    frame->section = section_enter(thread);
+    struct section section = section_enter(thread);
+    frame->section.before = section.before;
+    frame->section.saved_errno = section.saved_errno;
     if (LIKELY(frame->listeners & atomic_load_explicit(&core.started, memory_order_acquire)))
         context->on_end(&frame->record, context->user);
     section_leave_outermost(&frame->section);

@@ -170,7 +170,7 @@ pitot_status pitot_context_stop(pitot_context *context)
     pthread_mutex_lock(&core.lock);
     core_set_started(core.started & ~context_bit(context));
     pthread_mutex_unlock(&core.lock);
-    if (thread_is_in_section())
+    if (is_in_callback())
         return FAILURE(PITOT_ERROR_STATE, "the context is stopped, but a callback cannot wait for other callbacks");
     if (!threads_wait_for_sections())
         return FAILURE(PITOT_ERROR_TIMEOUT, "the context is stopped, but a callback has run for over %d seconds",

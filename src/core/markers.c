@@ -18,7 +18,7 @@ static const pitot_runtime_info info = {
 
 /* Guarded by the core lock. */
 static struct map cross_thread_ranges; /* by id */
-static uint64_t last_range_id;
+static uint64_t last_range_id = ID_WITH_NO_TOOL;
 
 /* The original table is published only if there is no tool, and then there never will be. */
 static ALWAYS_INLINE bool is_known_to_be_idle(void)
@@ -104,8 +104,11 @@ static NOINLINE pitot_status push(const char *name)
     struct open_range range = {0};
     pitot_range_details details = {PITOT_RANGE_NESTED, (uint32_t)thread->ranges.count};
     pitot_status status = begin_range(thread, name, details, &range);
-    if (!array_push(&thread->ranges, range))
+    if (!array_reserve(&thread->ranges, thread->ranges.count + 1))
         return FAILURE(PITOT_ERROR_MEMORY, "no memory for a range");
+    /* Member by member: a wider load would stall on the stores that have just made them. */
+    thread->ranges.items[thread->ranges.count++] = (struct open_range){
+        range.name, range.listeners, range.id, range.call_id, range.start_ticks, range.thread_id, range.fork_count};
     return status;
 }
 
@@ -157,7 +160,7 @@ uint64_t pitot_range_start(const char *name)
 static NOINLINE pitot_status stop(uint64_t id)
 {
     struct thread *thread = observed_thread();
-    if (!thread)
+    if (!thread || id == ID_WITH_NO_TOOL)
         return PITOT_OK;
     pthread_mutex_lock(&core.lock);
     struct open_range *range = map_remove(&cross_thread_ranges, id);

@@ -24,6 +24,7 @@ enum {
 struct operation {
     pitot_operation_description description;
     _Atomic audience listeners;
+    uint64_t padding[2]; /* to a power of two, so that indexing is one shift */
 };
 
 struct pitot_runtime {
@@ -48,6 +49,7 @@ struct pitot_tool {
     void (*finalize)(void *user);
     void *finalize_user;
     unsigned index;
+    _Atomic unsigned closing_buffers;
     /* The rest is guarded by the core lock. */
     ARRAY(pitot_buffer *) buffers;
     bool is_finalised_at_exit;

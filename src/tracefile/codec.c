@@ -132,8 +132,8 @@ uint64_t codec_moving_fields(const struct kind_layout *layout)
     return moving;
 }
 
-const uint8_t *codec_decode(const uint8_t *in, const uint8_t *end, const struct kind_layout *layout, uint64_t moving_fields,
-                            struct history *history, struct record *record)
+const uint8_t *codec_decode(const uint8_t *in, const uint8_t *end, const struct kind_layout *layout,
+                            uint64_t moving_fields, struct history *history, struct record *record)
 {
     uint32_t field_count = layout->field_count;
     uint64_t mask = get_mask(&in, mask_bytes(field_count + 1));

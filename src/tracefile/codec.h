@@ -12,6 +12,7 @@ uint64_t codec_moving_fields(const struct kind_layout *layout);
 
 /* Decodes the record at `in`, whose fields and values then lie in `history` and whose text lies in the block. It may
  * read MAX_CODED_BYTES past `end`. Returns the next record's place, or NULL if this one is malformed. */
-const uint8_t *codec_decode(const uint8_t *in, const uint8_t *end, const struct kind_layout *layout, uint64_t moving_fields, struct history *history, struct record *record);
+const uint8_t *codec_decode(const uint8_t *in, const uint8_t *end, const struct kind_layout *layout,
+                            uint64_t moving_fields, struct history *history, struct record *record);
 
 #endif

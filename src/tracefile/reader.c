@@ -171,7 +171,8 @@ static bool read_block(struct block_reader *reader, const struct stored_block *b
     uint64_t our_fields[RECORD_MAX_FIELDS];
     uint64_t moving_fields = codec_moving_fields(&stored->layout);
     for (uint32_t i = MIN(header->record_count, reader->per_block); i > 0; i--) {
-        in = codec_decode(in, reader->raw + header->raw_bytes, &stored->layout, moving_fields, &reader->history, &record);
+        in = codec_decode(in, reader->raw + header->raw_bytes, &stored->layout, moving_fields, &reader->history,
+                          &record);
         if (!in)
             return false;
         if (UNLIKELY(!stored->is_same_as_ours)) {

@@ -105,6 +105,8 @@ size_t ring_drain(struct ring_reader *reader, ring_sink sink, void *user)
         if (freed > ring->chunk_count / ANNOUNCEMENTS_PER_LAP) {
             announce_progress(ring->control);
             freed = 0;
+        } else if (freed && atomic_load_explicit(&ring->control->writers_waiting, memory_order_relaxed)) {
+            atomic_fetch_add(&ring->control->progress, 1); /* wakes nobody, but nobody gives up on a slow sink */
         }
     }
     if (freed)

@@ -89,6 +89,8 @@ bool ring_renew(struct ring *ring, struct ring_writer *writer, uint32_t writer_i
         .capacity = ring->chunk_bytes,
         .chunk = chunk,
     };
+    /* The next renewal most likely takes the next chunk, whose header the reader's core wrote last. */
+    __builtin_prefetch(chunk + 1, 1);
     if ((ticket + 1) % MAX(ring->chunk_count / WAKES_PER_LAP, 1U) == 0)
         ring_wake_reader(ring);
     return true;

@@ -292,6 +292,52 @@ static void exit_under_load(void)
     start_callers(threads);
 }
 
+static pitot_buffer *buffer;
+static atomic_int batches_begun;
+static atomic_int batches_ended;
+
+static void take_slowly(const pitot_record *const *records, size_t count, void *user)
+{
+    (void)records;
+    (void)count;
+    (void)user;
+    batches_begun++;
+    usleep(200000);
+    batches_ended++;
+}
+
+static void expect_delivery(void *user)
+{
+    (void)user;
+    CHECK(batches_ended == 1);
+}
+
+static void make_slow_buffer(void)
+{
+    CHECK(pitot_buffer_create(own_tool,
+                              &(pitot_buffer_options){.size = sizeof(pitot_buffer_options), .on_batch = take_slowly},
+                              &buffer) == PITOT_OK);
+    CHECK(pitot_tool_on_exit(own_tool, expect_delivery, NULL) == PITOT_OK);
+}
+
+static void *destroy_buffer(void *unused)
+{
+    pitot_buffer_destroy(buffer);
+    return unused;
+}
+
+static void exit_during_a_destroy(void)
+{
+    pthread_t thread;
+    when_starting = make_slow_buffer;
+    api();
+    CHECK(pitot_buffer_write(buffer, "x", 1) == PITOT_OK);
+    pthread_create(&thread, NULL, destroy_buffer, NULL);
+    pthread_detach(thread);
+    while (!batches_begun)
+        sched_yield();
+}
+
 const struct scenario scenarios[] = {
     SCENARIO(first_calls_race),
     SCENARIO(initializer_waits_for_a_caller),
@@ -302,5 +348,6 @@ const struct scenario scenarios[] = {
     SCENARIO(callback_calls_and_stops),
     SCENARIO(start_and_stop_under_load),
     SCENARIO(exit_under_load),
+    SCENARIO(exit_during_a_destroy),
     {0},
 };

@@ -1,4 +1,6 @@
 /* A program that is marked up with ROCTx, and knows nothing of Pitot. */
+#include <sys/wait.h>
+
 #include "roctx.h"
 #include "scenario.h"
 
@@ -28,7 +30,17 @@ static void ranges(void)
     roctxRangeStop(second);
     roctxRangeStop(second);
     roctxRangeStop(12345);
-    printf("%d %d %d\n", (int)first, (int)second, roctxRangePushA("never closed"));
+    printf("%d %d %d\n", first >= 1, second > first, roctxRangePushA("never closed"));
 }
 
-const struct scenario scenarios[] = {SCENARIO(ranges), {0}};
+static void fork_in_range(void)
+{
+    roctxRangePushA("hot");
+    pid_t child = fork();
+    roctxRangePop();
+    roctxMarkA("outside");
+    if (child > 0)
+        waitpid(child, NULL, 0);
+}
+
+const struct scenario scenarios[] = {SCENARIO(ranges), SCENARIO(fork_in_range), {0}};

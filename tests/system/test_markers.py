@@ -74,13 +74,16 @@ def test_a_range_or_a_pause_limits_the_capture():
     assert rows("SELECT name, count(*) FROM ranges GROUP BY 1") == [("draw", 3), ("frame", 3)]
     assert "no range named 'absent'" in record(command, "--range", "absent").stderr
 
+    record(program("roctx_user", "fork_in_range"), "--range", "hot")
+    assert column("SELECT name FROM ranges") == ["hot"]
+
     record(program("roctx_user", "ranges"), "--paused")
     assert column("SELECT name FROM ranges") == ["never closed"]
     assert "began paused" in record(program("stranger", "names", "k"), "--paused").stderr
 
 
 def test_roctx_ranges_are_recorded():
-    assert record_like_control(program("roctx_user", "ranges")).stdout == "0\n1\n1\n0\n-1\n1 2 0\n"
+    assert record_like_control(program("roctx_user", "ranges")).stdout == "0\n1\n1\n0\n-1\n1 1 0\n"
     assert rows("SELECT name, depth, end_ns IS NULL FROM ranges ORDER BY start_ns") == [
         ("first", 0, 0), ("second", 0, 0), ("outer", 0, 0), ("inner", 1, 0), ("mark", 2, 0), ("never closed", 0, 1),
     ]

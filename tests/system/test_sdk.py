@@ -33,6 +33,7 @@ def build_with_cmake(output):
     ("tool_fails fail", "", "failed to start"),
     ("registration_fails", "", "cannot be traced"),
     ("tables", "", ""),
+    ("exit_during_a_destroy", "", ""),
     ("filters", "", ""),
     ("callback_calls_and_stops", "", ""),
     ("start_and_stop_under_load", "", ""),

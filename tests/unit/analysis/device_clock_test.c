@@ -139,5 +139,6 @@ TEST(bad_times_are_flagged_and_kept_within_what_is_possible)
 RUN_TESTS(cmocka_unit_test(an_offset_is_removed_and_durations_stay_exact),
           cmocka_unit_test(drift_is_followed_also_when_it_changes), cmocka_unit_test(a_wrap_of_64_bits_is_not_noticed),
           cmocka_unit_test(a_wrap_of_32_bits_spoils_only_the_commands_across_it),
-          cmocka_unit_test(a_command_that_the_fit_did_not_see_goes_by_its_neighbours), cmocka_unit_test(start_and_end_alone_suffice),
+          cmocka_unit_test(a_command_that_the_fit_did_not_see_goes_by_its_neighbours),
+          cmocka_unit_test(start_and_end_alone_suffice),
           cmocka_unit_test(bad_times_are_flagged_and_kept_within_what_is_possible))

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "counting_allocator.h"
@@ -156,12 +157,15 @@ static pitot_context *subscribe(uint32_t kinds)
     return context;
 }
 
+static pitot_context *subscribed;
+
 static void use_everything(const pitot_record *record)
 {
     if (record->kind != PITOT_KIND_CALL)
         return;
     seen.faults += strcmp((const char *)(uintptr_t)record->call.arguments[0], "hello") != 0;
     say("from on_batch");
+    seen.faults += pitot_context_stop(subscribed) != PITOT_ERROR_STATE;
     seen.faults += pitot_buffer_flush(buffer) != PITOT_ERROR_STATE || pitot_buffer_destroy(buffer) != PITOT_ERROR_STATE;
     uint32_t number = 0;
     while (put(0, number) == PITOT_OK) /* until it is full, where anyone else would wait */
@@ -173,7 +177,7 @@ TEST(on_batch_may_write_flush_and_call_the_runtime)
 {
     assert_int_equal(create((pitot_buffer_options){.bytes = 4096}), PITOT_OK);
     seen.hook = use_everything;
-    pitot_context *context = subscribe(PITOT_KIND_CALL);
+    subscribed = subscribe(PITOT_KIND_CALL);
     char text[] = "hello";
     say(text);
     explicit_bzero(text, sizeof text);
@@ -181,7 +185,20 @@ TEST(on_batch_may_write_flush_and_call_the_runtime)
         assert_int_equal(pitot_buffer_flush(buffer), PITOT_OK);
     assert_true(accepted > 0);
     destroy(1 + accepted);
-    assert_int_equal(pitot_context_start(context), PITOT_ERROR_STATE);
+    assert_int_equal(pitot_context_start(subscribed), PITOT_ERROR_STATE);
+}
+
+TEST(a_forked_child_is_told_that_the_buffer_is_not_its_own)
+{
+    assert_int_equal(create((pitot_buffer_options){0}), PITOT_OK);
+    put(0, 0);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(put(0, 1) != PITOT_ERROR_STATE || pitot_buffer_flush(buffer) != PITOT_ERROR_STATE);
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+    destroy(1);
 }
 
 static uint64_t external_ids[3];
@@ -235,5 +252,6 @@ RUN_TESTS(cmocka_unit_test(flush_returns_after_delivery_at_every_fill),
           cmocka_unit_test(many_threads_keep_their_order_and_lose_only_what_is_counted),
           cmocka_unit_test(a_timer_delivers_with_no_flush),
           cmocka_unit_test(on_batch_may_write_flush_and_call_the_runtime),
+          cmocka_unit_test(a_forked_child_is_told_that_the_buffer_is_not_its_own),
           cmocka_unit_test(a_span_keeps_the_external_id_from_its_begin),
           cmocka_unit_test(bad_sizes_allocators_and_handles_give_a_status))
