@@ -25,8 +25,8 @@ COMMAND_FOLDERS = {
 FOLDERS = GUEST_FOLDERS | COMMAND_FOLDERS
 
 LIBC = re.compile(
-    r"(sys|linux|pitot)/.*|(assert|dlfcn|errno|fcntl|limits|link|pthread|regex|sched|search|signal|stdalign|stdarg"
-    r"|stdatomic|stdbool|stddef|stdint|stdio|stdlib|string|time|unistd|wchar)\.h"
+    r"(sys|linux|pitot)/.*|(assert|dlfcn|errno|fcntl|inttypes|limits|link|pthread|regex|sched|search|signal|stdalign"
+    r"|stdarg|stdatomic|stdbool|stddef|stdint|stdio|stdlib|string|time|unistd|wchar)\.h"
 )
 VENDOR_HEADERS = {"adapters/opencl": "CL/"}
 

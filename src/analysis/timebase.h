@@ -3,6 +3,7 @@
 #define ANALYSIS_TIMEBASE_H
 
 #include "base/array.h"
+#include "base/compiler.h"
 #include "model/records.h"
 
 /* A time or number that is not known. Outputs show it as NULL. */

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from driving import BUILD, LIBDIR, SANITIZE, SOURCE, column, program, record, record_like_control, report, rows, run
+from driving import LIBDIR, SANITIZE, SOURCE, column, program, record, record_like_control, report, rows, run
 from driving import value
 from timelines import FORMATS, export
 
@@ -53,7 +53,8 @@ def marked_up():
 def test_ranges_get_the_device_time_launched_inside_them():
     summary = record_like_control(marked_up()).stderr
     assert rows(KERNELS) == [("shade", 12), ("titles", 4)]
-    assert column("SELECT DISTINCT runtime FROM calls") == ["tasks"] and value("SELECT count(end_ns) FROM allocations") == 16
+    assert column("SELECT DISTINCT runtime FROM calls") == ["tasks"]
+    assert value("SELECT count(end_ns) FROM allocations") == 16
     assert rows("SELECT name, depth, count(*), max(start_ns = end_ns) FROM ranges GROUP BY 1, 2") == [
         ("credits", 0, 1, 1), ("draw", 0, 1, 0), ("draw", 1, 3, 0), ("frame", 0, 3, 0), ("movie", 0, 1, 0),
     ]
@@ -94,7 +95,7 @@ def test_roctx_ranges_are_recorded():
 
 
 def test_nvtx_ranges_are_recorded_in_every_form():
-    headers = [*(BUILD.parent / "build" / "nvtx").glob("targets/*/include/nvtx3"), *Path("/usr/local").glob("cuda/include/nvtx3")]
+    headers = [*SOURCE.glob("build/nvtx/targets/*/include/nvtx3"), *Path("/usr/local").glob("cuda/include/nvtx3")]
     if not headers:
         pytest.skip("needs the NVTX 3 headers")
     Path("nvtx.c").write_text(NVTX_PROGRAM)

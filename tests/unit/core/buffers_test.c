@@ -111,7 +111,7 @@ TEST(many_threads_keep_their_order_and_lose_only_what_is_counted)
 {
     uint64_t seed = 1;
     for (int round = 0; round < 12; round++) {
-        pitot_buffer_options options = {.bytes = 4096 << random_below(&seed, 7), .drops = round % 2};
+        pitot_buffer_options options = {.bytes = 4096U << random_below(&seed, 7), .drops = round % 2};
         size_t count = 1 + random_below(&seed, MAX_WRITERS);
         pthread_t threads[MAX_WRITERS];
         assert_int_equal(create(options), PITOT_OK);
