@@ -20,6 +20,9 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_6
     # GCC would clear and copy a record with a string instruction, which takes longer to start than the stores take.
     add_compile_options($<$<COMPILE_LANGUAGE:C>:-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign>)
 endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_compile_options(-mprfchw) # a prefetch for writing, which older processors take as a no-op
+endif()
 # Records are read right after they are written, and a load that spans two stores waits for both to reach the cache.
 add_compile_options(-fno-tree-slp-vectorize)
 if(PITOT_WERROR)

@@ -6,6 +6,10 @@
 #include "base/arguments.h"
 #include "base/text.h"
 
+enum {
+    PREFETCH_BYTES = 2048
+};
+
 static struct wire_header enter_header(const pitot_record *call, uint32_t count)
 {
     return (struct wire_header){(uint16_t)(wire_words(sizeof(struct wire_call)) + count), WIRE_CALL_ENTER,
@@ -85,6 +89,9 @@ bool record_call_enter(const pitot_record *call, void *user)
 
     struct wire_call *wire = ring_cursor(&outlet->writer);
     size_t count = header->value_count;
+    /* The recorder's core read these lines last. The next chunk usually follows this one. */
+    __builtin_prefetch((char *)wire + PREFETCH_BYTES, 1);
+    __builtin_prefetch((char *)wire + PREFETCH_BYTES + CACHE_LINE_BYTES, 1);
     wire->header = *header;
     fill_enter(wire, call, count);
     ring_commit(&outlet->writer, bytes);
