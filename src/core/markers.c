@@ -102,12 +102,12 @@ static NOINLINE pitot_status push(const char *name)
     if (!thread)
         return PITOT_OK;
     struct open_range range = {0};
-    pitot_range_details details = {PITOT_RANGE_NESTED, (uint32_t)thread->ranges.count};
+    pitot_range_details details = {PITOT_RANGE_NESTED, (uint32_t)own_ranges.open.count};
     pitot_status status = begin_range(thread, name, details, &range);
-    if (!array_reserve(&thread->ranges, thread->ranges.count + 1))
+    if (!array_reserve(&own_ranges.open, own_ranges.open.count + 1))
         return FAILURE(PITOT_ERROR_MEMORY, "no memory for a range");
     /* Member by member: a wider load would stall on the stores that have just made them. */
-    thread->ranges.items[thread->ranges.count++] = (struct open_range){
+    own_ranges.open.items[own_ranges.open.count++] = (struct open_range){
         range.name, range.listeners, range.id, range.call_id, range.start_ticks, range.thread_id, range.fork_count};
     return status;
 }
@@ -122,10 +122,10 @@ static NOINLINE pitot_status pop(void)
     struct thread *thread = observed_thread();
     if (!thread)
         return PITOT_OK;
-    if (!thread->ranges.count)
+    if (!own_ranges.open.count)
         return FAILURE(PITOT_ERROR_STATE, "pitot_range_pop: this thread has no open range");
-    size_t depth = --thread->ranges.count;
-    end_range(thread, &thread->ranges.items[depth], (pitot_range_details){PITOT_RANGE_NESTED, (uint32_t)depth});
+    size_t depth = --own_ranges.open.count;
+    end_range(thread, &own_ranges.open.items[depth], (pitot_range_details){PITOT_RANGE_NESTED, (uint32_t)depth});
     return PITOT_OK;
 }
 
@@ -183,7 +183,7 @@ static NOINLINE pitot_status mark(const char *name)
     if (!thread)
         return PITOT_OK;
     struct open_range range;
-    pitot_range_details details = {PITOT_RANGE_MARK, (uint32_t)thread->ranges.count};
+    pitot_range_details details = {PITOT_RANGE_MARK, (uint32_t)own_ranges.open.count};
     pitot_status status = begin_range(thread, name, details, &range);
     end_range(thread, &range, details);
     return status;

@@ -14,6 +14,7 @@ enum {
 };
 
 FAST_THREAD_LOCAL struct thread *own_thread;
+FAST_THREAD_LOCAL struct range_stack own_ranges;
 
 static struct slots threads;
 static _Atomic uint64_t next_free_id = 1;
@@ -21,6 +22,7 @@ static _Atomic uint64_t next_free_id = 1;
 static void forget_thread(struct slot *slot)
 {
     own_thread = NULL;
+    array_free(&own_ranges.open);
     /* It may have exited from inside a callback. */
     _Atomic uint64_t *section = &((struct thread *)slot)->section;
     atomic_store(section, (atomic_load(section) | SECTION_DEPTH_MASK) + 1);
@@ -98,7 +100,6 @@ struct thread *thread_claim(void)
         return NULL;
     thread->id = (uint32_t)gettid();
     thread->errno_address = &errno;
-    thread->ranges.count = 0;
     thread->external_count = 0;
     memset(thread->external_tops, 0, sizeof thread->external_tops);
     thread->call = NULL;

@@ -27,6 +27,10 @@ struct open_range {
     uint32_t fork_count;
 };
 
+struct range_stack {
+    ARRAY(struct open_range) open;
+};
+
 struct thread {
     struct slot slot;
     /* How deep it is in sections, below a count of those it has left. Only this thread writes it. */
@@ -38,7 +42,6 @@ struct thread {
     uint64_t record_id_limit;
     uint64_t last_queued_ticks;
     const pitot_record *call; /* the innermost in progress, or NULL. Its start is 0 if nobody wanted that */
-    ARRAY(struct open_range) ranges;
     const struct symbol *recent_names[RECENT_NAMES]; /* of ranges, by the address that they were given at */
     uint64_t external_tops[PITOT_MAX_TOOLS];
     struct {
@@ -48,6 +51,9 @@ struct thread {
 };
 
 extern FAST_THREAD_LOCAL struct thread *own_thread;
+
+/* Not in the slot, where a program's LeakSanitizer would not look, and so would report it as leaked. */
+extern FAST_THREAD_LOCAL struct range_stack own_ranges;
 
 /* By tool; NULL if there are none. */
 static inline const uint64_t *thread_external_ids(const struct thread *thread)
