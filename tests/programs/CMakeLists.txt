@@ -22,5 +22,8 @@ foreach(name commands endings processes threads transparency)
     target_link_libraries(${name} PRIVATE rig)
 endforeach()
 
+add_executable(gated_flush gated_flush.c)
+target_link_libraries(gated_flush PRIVATE rig libpitot)
+
 add_executable(reopen reopen.c)
 target_link_libraries(reopen PRIVATE scenario)

@@ -44,6 +44,11 @@ def test_promises(arguments, output, warning):
     assert result.stdout == output and warning in result.stderr and bool(warning) == bool(result.stderr)
 
 
+def test_a_flush_does_not_wait_for_a_kernel():
+    record(program("gated_flush", "flush_behind_a_user_event"))
+    assert rows("SELECT name, state FROM dispatches") == [("add", "done")]
+
+
 def test_two_tools_and_the_recorder_each_see_every_launch():
     command = program("commands", "shapes")
     build_with_pkg_config("first.so")
