@@ -9,6 +9,9 @@ enum {
     ID_WITH_NO_TOOL = 1
 };
 
+/* With no tool a marker is a few instructions, which are fetched at once if they do not straddle a boundary. */
+#define WITHIN_A_LINE __attribute__((aligned(32)))
+
 static const size_t empty_table = sizeof empty_table;
 static const void *published;
 static pitot_runtime *runtime;
@@ -112,7 +115,7 @@ static NOINLINE pitot_status push(const char *name)
     return status;
 }
 
-pitot_status pitot_range_push(const char *name)
+WITHIN_A_LINE pitot_status pitot_range_push(const char *name)
 {
     return is_known_to_be_idle() ? PITOT_OK : push(name);
 }
@@ -129,7 +132,7 @@ static NOINLINE pitot_status pop(void)
     return PITOT_OK;
 }
 
-pitot_status pitot_range_pop(void)
+WITHIN_A_LINE pitot_status pitot_range_pop(void)
 {
     return is_known_to_be_idle() ? PITOT_OK : pop();
 }
@@ -152,7 +155,7 @@ static NOINLINE uint64_t start(const char *name)
     return id;
 }
 
-uint64_t pitot_range_start(const char *name)
+WITHIN_A_LINE uint64_t pitot_range_start(const char *name)
 {
     return is_known_to_be_idle() ? ID_WITH_NO_TOOL : start(name);
 }
@@ -172,7 +175,7 @@ static NOINLINE pitot_status stop(uint64_t id)
     return PITOT_OK;
 }
 
-pitot_status pitot_range_stop(uint64_t id)
+WITHIN_A_LINE pitot_status pitot_range_stop(uint64_t id)
 {
     return is_known_to_be_idle() ? PITOT_OK : stop(id);
 }
@@ -189,7 +192,7 @@ static NOINLINE pitot_status mark(const char *name)
     return status;
 }
 
-pitot_status pitot_mark(const char *name)
+WITHIN_A_LINE pitot_status pitot_mark(const char *name)
 {
     return is_known_to_be_idle() ? PITOT_OK : mark(name);
 }
@@ -201,12 +204,12 @@ static NOINLINE pitot_status announce(pitot_kind kind)
     return PITOT_OK;
 }
 
-pitot_status pitot_pause(void)
+WITHIN_A_LINE pitot_status pitot_pause(void)
 {
     return is_known_to_be_idle() ? PITOT_OK : announce(PITOT_KIND_PAUSE);
 }
 
-pitot_status pitot_resume(void)
+WITHIN_A_LINE pitot_status pitot_resume(void)
 {
     return is_known_to_be_idle() ? PITOT_OK : announce(PITOT_KIND_RESUME);
 }
