@@ -50,7 +50,8 @@ static const struct column call_columns[] = {
 static void give_call(const struct reading *reading, const struct call *call)
 {
     GIVE_ROW(reading, TABLE_CALLS, call_columns,
-        {call->id}, {call->process->pid}, {call->tid}, AS_TEXT(call->operation->runtime), AS_TEXT(call->operation->name),
+        {call->id}, {call->process->pid}, {call->tid}, AS_TEXT(call->operation->runtime),
+        AS_TEXT(call->operation->name),
         {call->start_ns}, {call->end_ns}, {call->result}, {call->process->id});
 }
 
@@ -139,7 +140,8 @@ static const struct column loss_columns[] = {
 static void give_losses(const struct reading *reading, const struct process *process)
 {
     ARRAY_EACH (loss, &process->losses)
-        GIVE_ROW(reading, TABLE_LOSSES, loss_columns, {process->pid}, {loss->records}, AS_TEXT(loss->reason), {process->id});
+        GIVE_ROW(reading, TABLE_LOSSES, loss_columns,
+            {process->pid}, {loss->records}, AS_TEXT(loss->reason), {process->id});
 }
 /* clang-format on */
 
