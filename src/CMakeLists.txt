@@ -56,6 +56,10 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET GLOBAL libdw libelf)
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET GLOBAL yajl)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
 add_custom_command(
@@ -69,9 +73,9 @@ add_custom_command(
     COMMAND ${CMAKE_COMMAND} -DOUTPUT=page.c -P ${CMAKE_CURRENT_SOURCE_DIR}/export/page/embed.cmake
     DEPENDS ${page_files})
 
-pitot_folder(support base m -l:libstdc++.so.6)
+pitot_folder(support base m -l:libstdc++.so.6 ${CSV_LIBRARY} ${IBERTY_LIBRARY} PkgConfig::UTF8PROC)
 pitot_folder(tracefile model support PkgConfig::ZSTD)
-pitot_folder(inputs metrics support PkgConfig::YAML)
+pitot_folder(inputs metrics support PkgConfig::YAML PkgConfig::YAJL)
 pitot_folder(recorder transport tracefile inputs perf PkgConfig::DW)
 target_compile_definitions(recorder PRIVATE PRIVATE_DIRECTORY_FROM_BIN="${PITOT_PRIVATE_FROM_BIN}")
 pitot_folder(analysis tracefile metrics)
