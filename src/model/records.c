@@ -103,6 +103,8 @@ const struct kind_layout kind_layouts[RECORD_KIND_COUNT] = {
     [RECORD_PAUSE] = {"pause", FIELDS_IN(pause_record), 0, {
         PLAIN(pause_record, start_ticks),
         NEAR(pause_record, end_ticks, "end_ticks", start_ticks)}},
+    [RECORD_QUEUE] = {"queue", FIELDS_IN(queue_record), 0, {
+        COUNTING(queue_record, id, "id")}},
     [RECORD_CALL] = {"call", FIELDS_IN(call_record), AT(call_record, operation), {
         SPAN_FIELDS(end_ticks),
         PLAIN(call_record, operation),

@@ -26,6 +26,7 @@ enum record_kind {
     RECORD_COUNTER,
     RECORD_SAMPLE,
     RECORD_PAUSE,
+    RECORD_QUEUE,
     /* Spans, from here on. */
     RECORD_CALL,
     RECORD_DISPATCH,
@@ -133,7 +134,7 @@ struct string_record {
     uint64_t offset;
 };
 
-/* Text: the name. */
+/* Text: the name. A later record renames the thread. */
 struct thread_record {
     uint64_t tid;
 };
@@ -154,13 +155,18 @@ struct operation_record {
     uint64_t role;
 };
 
-/* Texts: the name, the architecture. */
+/* Texts: the name, the architecture. A later record renames the device. */
 struct device_record {
     uint64_t id;
     uint64_t runtime;
     uint64_t index;
     uint64_t type;
     uint64_t report_delay_ms;
+};
+
+/* Text: the name that the program gave it. A later record renames the queue, and most have none. */
+struct queue_record {
+    uint64_t id; /* as in its commands */
 };
 
 /* Texts: the name, the formula, and the architectures with commas between them, or none for all. */
@@ -267,6 +273,7 @@ struct allocation_record {
     uint64_t bytes;
 };
 
+/* Values: none, or the queue whose commands alone count as inside a cross-thread range. */
 struct range_record {
     struct span_record span;
     uint64_t name;

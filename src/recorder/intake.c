@@ -5,7 +5,6 @@
 
 #include <pitot/types.h>
 
-#include "base/array.h"
 #include "support/messages.h"
 #include "transport/segment.h"
 #include "transport/wire.h"
@@ -13,9 +12,11 @@
 enum {
     DEFINITION_KINDS = KIND_BIT(RECORD_STRING) | KIND_BIT(RECORD_RUNTIME) | KIND_BIT(RECORD_OPERATION) |
                        KIND_BIT(RECORD_DEVICE) | KIND_BIT(RECORD_COUNTER),
-    AGENT_KINDS = DEFINITION_KINDS | SPAN_KINDS | KIND_BIT(RECORD_THREAD) | KIND_BIT(RECORD_WARNING) |
-                  KIND_BIT(RECORD_LOSS) | KIND_BIT(RECORD_SAMPLE) | KIND_BIT(RECORD_PAUSE),
+    NAMED_KINDS = KIND_BIT(RECORD_THREAD) | KIND_BIT(RECORD_DEVICE) | KIND_BIT(RECORD_QUEUE),
+    AGENT_KINDS = DEFINITION_KINDS | SPAN_KINDS | NAMED_KINDS | KIND_BIT(RECORD_WARNING) | KIND_BIT(RECORD_LOSS) |
+                  KIND_BIT(RECORD_SAMPLE) | KIND_BIT(RECORD_PAUSE),
     RANGE_WORDS = 1 + sizeof(struct range_record) / WIRE_WORD_BYTES,
+    WORD_BITS = 64,
     CALL_WORDS = sizeof(struct wire_call) / WIRE_WORD_BYTES,
 };
 
@@ -84,7 +85,7 @@ static NOINLINE void begin_span(struct intake *intake, const struct record *reco
     if (end || span->start_ticks > intake->stop_ticks || map_get(&intake->open_spans, span->id))
         return;
     must(map_put(&intake->open_spans, span->id, must_have(record_clone(record))));
-    intake->unstored_count++;
+    must(array_push(&intake->recent_ids, span->id));
 }
 
 /* Takes an open span off the books. NULL if there is none of this kind. */
@@ -94,7 +95,8 @@ static struct record *take_open_span(struct intake *intake, uint64_t id, enum re
     if (!open || open->kind != kind)
         return NULL;
     map_remove(&intake->open_spans, id);
-    intake->unstored_count -= !(span_of(open)->status & STATUS_REPLACES);
+    if (intake->recent_ids.count && intake->recent_ids.items[intake->recent_ids.count - 1] == id)
+        intake->recent_ids.count--;
     return open;
 }
 
@@ -138,14 +140,30 @@ static bool is_new_definition(struct intake *intake, const struct record *record
     const uint64_t *id_and_part = record->fields;
     bool has_parts = record->kind == RECORD_STRING || record->kind == RECORD_COUNTER;
     uint64_t key = id_and_part[0] | (has_parts ? id_and_part[1] << 32 : 0);
-    if (map_get(&intake->stored_definitions, key))
+    uint64_t word = (uintptr_t)map_get(&intake->stored_definitions, key / WORD_BITS);
+    uint64_t bit = UINT64_C(1) << key % WORD_BITS;
+    must(map_put(&intake->stored_definitions, key / WORD_BITS, (void *)(uintptr_t)(word | bit)));
+    return !(word & bit);
+}
+
+/* Threads' chunks come in any order, so names are numbered. The system's own has 0, and gives way to any other. */
+static bool is_latest_name(struct intake *intake, const struct record *record, uint32_t serial)
+{
+    uint64_t key = *(const uint64_t *)record->fields * RECORD_KIND_COUNT + record->kind;
+    if (serial < (uintptr_t)map_get(&intake->name_serials, key))
         return false;
-    must(map_put(&intake->stored_definitions, key, intake));
+    if (serial)
+        must(map_put(&intake->name_serials, key, (void *)(uintptr_t)serial));
     return true;
 }
 
-static bool is_to_be_stored(struct intake *intake, const struct record *record)
+static bool is_to_be_stored(struct intake *intake, const struct record *record, uint32_t name_serial)
 {
+    if (KIND_BIT(record->kind) & NAMED_KINDS) {
+        bool is_latest = is_latest_name(intake, record, name_serial);
+        if (name_serial || !is_latest)
+            return is_latest;
+    }
     if (record->kind == RECORD_SAMPLE)
         return span_of(record)->start_ticks <= intake->stop_ticks;
     return !(KIND_BIT(record->kind) & DEFINITION_KINDS) || is_new_definition(intake, record);
@@ -175,7 +193,7 @@ static NOINLINE bool take_whole_record(struct intake *intake, struct wire_header
         return false;
     if (kind_is_span(record.kind))
         take_span(intake, &record);
-    else if (!is_to_be_stored(intake, &record))
+    else if (!is_to_be_stored(intake, &record, header.extra))
         return true;
     else if (record.kind == RECORD_STRING)
         store_name(intake, &record);
@@ -293,7 +311,7 @@ __attribute__((flatten)) void intake_take(uint32_t thread_id, const void *bytes,
 
 static int compare_ids(const void *left, const void *right)
 {
-    return COMPARE(span_of(*(struct record *const *)left)->id, span_of(*(struct record *const *)right)->id);
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 void intake_store_open_spans(struct intake *intake, bool is_last)
@@ -310,20 +328,15 @@ void intake_store_open_spans(struct intake *intake, bool is_last)
             span_of(end)->status |= STATUS_HAS_WAITED;
         }
     }
-    if (!intake->unstored_count)
-        return;
-    ARRAY(struct record *) unstored = {0};
-    MAP_EACH (entry, &intake->open_spans) {
-        if (!(span_of(entry->value)->status & STATUS_REPLACES))
-            must(array_push(&unstored, entry->value));
+    array_sort(&intake->recent_ids, compare_ids); /* neighbours are alike, and so take less room */
+    ARRAY_EACH (id, &intake->recent_ids) {
+        struct record *open = map_get(&intake->open_spans, *id);
+        if (open && !(span_of(open)->status & STATUS_REPLACES)) {
+            stream_append(intake->writer, open);
+            span_of(open)->status |= STATUS_REPLACES;
+        }
     }
-    array_sort(&unstored, compare_ids); /* neighbours are alike, and so take less room */
-    ARRAY_EACH (record, &unstored) {
-        stream_append(intake->writer, *record);
-        span_of(*record)->status |= STATUS_REPLACES;
-    }
-    array_free(&unstored);
-    intake->unstored_count = 0;
+    intake->recent_ids.count = 0;
 }
 
 size_t intake_count_unfinished(const struct intake *intake)
@@ -340,6 +353,8 @@ void intake_free(struct intake *intake)
 {
     map_free(&intake->open_spans, free);
     map_free(&intake->early_ends, free_early_end);
+    array_free(&intake->recent_ids);
     map_free(&intake->stored_definitions, NULL);
+    map_free(&intake->name_serials, NULL);
     symbolizer_free(&intake->symbolizer);
 }

@@ -5,6 +5,7 @@
 #ifndef RECORDER_INTAKE_H
 #define RECORDER_INTAKE_H
 
+#include "base/array.h"
 #include "recorder/symbols.h"
 #include "tracefile/writer.h"
 
@@ -14,10 +15,11 @@ struct intake {
     uint64_t damaged_pieces;
     uint64_t pieces;
 
-    struct map open_spans; /* by id */
-    struct map early_ends; /* by id: ends that came before their begin, in another thread's chunk */
-    size_t unstored_count;
-    struct map stored_definitions;
+    struct map open_spans;         /* by id */
+    struct map early_ends;         /* by id: ends that came before their begin, in another thread's chunk */
+    ARRAY(uint64_t) recent_ids;    /* of spans that began since the last flush, some of which have ended */
+    struct map stored_definitions; /* a bit for each, in words */
+    struct map name_serials;       /* of the names that the program has given, by kind and id */
     struct symbolizer symbolizer;
 };
 

@@ -21,7 +21,7 @@ struct __attribute__((may_alias)) wire_header {
     uint16_t words; /* of the whole record */
     uint8_t kind;
     uint8_t value_count;
-    uint32_t extra; /* the operation at an enter, and the result at an exit */
+    uint32_t extra; /* the operation at an enter, the result at an exit, and the serial number of a given name */
 };
 
 /* Values and texts as in a call record: the arguments at the enter, and what it returned at the exit. */

@@ -101,6 +101,43 @@ TEST(an_end_that_comes_a_flush_before_its_begin_still_gets_the_stack)
     scratch_remove(&scratch);
 }
 
+static void send_name(struct intake *intake, enum record_kind kind, uint32_t serial, char name)
+{
+    uint64_t words[2 + RECORD_MAX_FIELDS] = {[1] = 7};
+    uint32_t count = 2 + kind_layouts[kind].field_count;
+    memcpy(words, &(struct wire_header){(uint16_t)count, (uint8_t)kind, 0, serial}, sizeof *words);
+    memcpy(&words[count - 1], &name, 1);
+    intake_take(1, words, count * sizeof *words, intake);
+}
+
+static void append_name(const struct record *record, void *names)
+{
+    *strchr(names, '\0') = *record_text(record, 0);
+}
+
+TEST(the_latest_given_name_is_stored_last_whatever_the_order_of_the_chunks)
+{
+    const enum record_kind kinds[] = {RECORD_THREAD, RECORD_DEVICE, RECORD_QUEUE};
+    struct scratch scratch = scratch_create();
+    struct intake intake = {.writer = scratch.writer, .stop_ticks = UINT64_MAX};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        for (const char *serial = "021030"; *serial; serial++)
+            send_name(&intake, kinds[i], (uint32_t)(*serial - '0'), *serial);
+    }
+    intake_free(&intake);
+    stream_close(scratch.writer, &(struct ending_record){0});
+
+    struct stream stream;
+    assert_int_equal(stream_open(&stream, scratch.path), STREAM_OK);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        char names[8] = "";
+        stream_read(&stream, KIND_BIT(kinds[i]), append_name, names);
+        assert_string_equal(names, "023");
+    }
+    stream_free(&stream);
+    scratch_remove(&scratch);
+}
+
 static void expect_something_sane(const struct summary *summary)
 {
     assert_true(summary->calls.count > 0 && summary->kernels.count > 0);
@@ -128,6 +165,7 @@ TEST(any_bytes_are_refused_or_stored_so_that_they_can_be_read)
     summarise(&scratch, &intake, expect_something_sane);
 }
 
-RUN_TESTS(cmocka_unit_test(an_end_that_comes_a_flush_before_its_begin_still_gets_the_stack),
+RUN_TESTS(cmocka_unit_test(the_latest_given_name_is_stored_last_whatever_the_order_of_the_chunks),
+          cmocka_unit_test(an_end_that_comes_a_flush_before_its_begin_still_gets_the_stack),
           cmocka_unit_test(a_span_is_read_once_whatever_the_order_of_its_halves_and_the_flushes),
           cmocka_unit_test(any_bytes_are_refused_or_stored_so_that_they_can_be_read))
