@@ -3,12 +3,17 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "support/messages.h"
+
+#define ACCESS_LIST "system.posix_acl_access"
 
 static struct output *volatile pending;
 
@@ -20,7 +25,8 @@ static void remove_and_die(int signal_number)
     raise(signal_number);
 }
 
-static FILE *open_temporary(struct output *output)
+/* One that will replace a file is its owner's alone until it is whole. */
+static FILE *open_temporary(struct output *output, bool replaces)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
@@ -28,12 +34,39 @@ static FILE *open_temporary(struct output *output)
             signal(endings[i], SIG_IGN);
     }
     output->temporary = format_string("%s.%d.part", output->path, (int)getpid());
-    FILE *file = fopen(output->temporary, "wxe");
-    if (file) {
-        output->next = pending;
-        pending = output;
-    }
-    return file;
+    int file =
+        open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? S_IRUSR | S_IWUSR : DEFFILEMODE);
+    if (file < 0)
+        return NULL;
+    output->next = pending;
+    pending = output;
+    return must_have(fdopen(file, "w"));
+}
+
+/* Returns whether `file` has the access list of `path`, or like it none. */
+static bool copy_access_list(const char *path, int file)
+{
+    char *list = must_have(malloc(XATTR_SIZE_MAX));
+    ssize_t size = getxattr(path, ACCESS_LIST, list, XATTR_SIZE_MAX);
+    bool is_copied = size > 0 ? fsetxattr(file, ACCESS_LIST, list, (size_t)size, 0) == 0
+                              : fremovexattr(file, ACCESS_LIST) == 0 || errno == ENODATA || errno == ENOTSUP;
+    free(list);
+    return is_copied;
+}
+
+/* Gives the temporary the owner, group and rights of the file that it replaces, as far as we may. Rights that were
+ * meant for one group never go to another. */
+static void inherit_rights(const struct output *output)
+{
+    struct stat old;
+    if (stat(output->path, &old) != 0)
+        return;
+    int file = fileno(output->file);
+    mode_t mode = old.st_mode & ACCESSPERMS;
+    bool has_group = fchown(file, old.st_uid, old.st_gid) == 0 || fchown(file, (uid_t)-1, old.st_gid) == 0;
+    if (!has_group || !copy_access_list(output->path, file))
+        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    (void)fchmod(file, mode);
 }
 
 static void forget_paths(struct output *output)
@@ -70,7 +103,7 @@ bool output_open(struct output *output, const char *path, bool may_replace)
     output->path = exists ? realpath(path, NULL) : NULL; /* a link stays a link */
     if (!output->path)
         output->path = must_have(strdup(path));
-    output->file = exists && !S_ISREG(status.st_mode) ? fopen(path, "we") : open_temporary(output);
+    output->file = exists && !S_ISREG(status.st_mode) ? fopen(path, "we") : open_temporary(output, exists);
     if (output->file)
         return true;
     complain("cannot write '%s': %s", path, strerror(errno));
@@ -81,6 +114,8 @@ bool output_open(struct output *output, const char *path, bool may_replace)
 bool output_close(struct output *output, bool is_complete)
 {
     int error = fflush(output->file) != 0 || ferror(output->file) ? errno : 0;
+    if (output->temporary && is_complete && !error)
+        inherit_rights(output);
     if (output->path && fclose(output->file) != 0 && !error)
         error = errno;
     if (output->temporary && is_complete && !error && rename(output->temporary, output->path) != 0)

@@ -1,4 +1,5 @@
-/* Where a command's result goes. A file appears whole or not at all, and replaces nothing unless it is told to. */
+/* Where a command's result goes. A file appears whole or not at all, and replaces nothing unless it is told to.
+ * Then it has the rights of the file that it replaces. */
 #ifndef SUPPORT_OUTPUT_H
 #define SUPPORT_OUTPUT_H
 
