@@ -9,6 +9,7 @@
 #include "analysis/ranks.h"
 #include "analysis/runs.h"
 #include "support/messages.h"
+#include "support/secrets.h"
 #include "support/unicode.h"
 #include "support/units.h"
 #include "tracefile/directory.h"
@@ -62,7 +63,9 @@ static void load_record(const struct record *record, void *user)
     if (record->kind == RECORD_PROCESS) {
         process->stored_start = *(const struct process_record *)record->fields;
         process->host = trace_intern(loading->trace, record_text(record, 0));
-        process->command = trace_intern(loading->trace, record_text(record, 1));
+        char *command = mask_secrets(record_text(record, 1)); /* its recorder may have known fewer, or none */
+        process->command = trace_intern(loading->trace, command);
+        free(command);
     } else if (record->kind == RECORD_ENDING) {
         process->stored_ending = *(const struct ending_record *)record->fields;
         process->has_ending = true;

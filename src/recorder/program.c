@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "support/messages.h"
+#include "support/secrets.h"
 
 /* The first version of the kernel's struct pidfd_info, which older headers lack. */
 struct process_info {
@@ -55,11 +56,12 @@ pid_t program_start(const struct program *program)
     if (length <= 0)
         return pid;
     waitpid(pid, NULL, 0);
-    const char *name = program->arguments[0];
+    char *name = mask_secrets(program->arguments[0]); /* it may be an assignment that was meant for a shell */
     if (error == ENOENT && !strchr(name, '/') && access(name, X_OK) == 0)
         complain("cannot run '%s': it is not in PATH (did you mean './%s'?)", name, name);
     else
         complain("cannot run '%s': %s", name, strerror(error));
+    free(name);
     return error == ENOENT ? -STATUS_NOT_FOUND : -STATUS_CANNOT_EXECUTE;
 }
 

@@ -1,16 +1,15 @@
 /* What all streams of one recording share. */
 #include "recorder/recording.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/timex.h>
 #include <unistd.h>
 
 #include "base/map.h"
 #include "support/messages.h"
+#include "support/secrets.h"
+#include "support/shell_words.h"
 #include "support/units.h"
-
-static const char plain_letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
 
 /* The kernel's bound, as a time daemon has given it. 0 if none keeps the clock. */
 static uint64_t read_wall_error_ns(void)
@@ -61,36 +60,6 @@ uint64_t ticks_in(enum clock_source source, struct clock_pair moment)
     return source == CLOCK_SOURCE_SYSTEM ? moment.ns : moment.ticks;
 }
 
-static void put_quoted(FILE *file, const char *argument)
-{
-    fputc('\'', file);
-    for (; *argument; argument++) {
-        if (*argument == '\'')
-            fputs("'\\''", file);
-        else
-            fputc(*argument, file);
-    }
-    fputc('\'', file);
-}
-
-/* As a shell would take it. */
-static char *join_arguments(const char *const *arguments)
-{
-    char *line;
-    size_t length;
-    FILE *file = must_have(open_memstream(&line, &length));
-    for (size_t i = 0; arguments[i]; i++) {
-        if (i > 0)
-            fputc(' ', file);
-        if (*arguments[i] && !arguments[i][strspn(arguments[i], plain_letters)])
-            fputs(arguments[i], file);
-        else
-            put_quoted(file, arguments[i]);
-    }
-    must(fclose(file) == 0);
-    return line;
-}
-
 void stream_append_clock(struct stream_writer *writer, enum clock_source source)
 {
     struct clock_pair now = clock_read_pair(source);
@@ -124,9 +93,11 @@ void recording_introduce(const struct recording *recording, struct stream_writer
         .omitted_kinds = recording->omitted_kinds,
         .filters_hash = recording->filters_hash,
     };
-    char *command = join_arguments(process->arguments);
+    char *line = shell_join(process->arguments);
+    char *command = mask_secrets(line);
     stream_append_texts(writer, RECORD_PROCESS, &fields, (const char *[]){recording->host, command}, 2);
     free(command);
+    free(line);
 
     /* With the origin as its first pair, even a stream that is cut early has a rate for its clock. */
     if (process->clock_source == CLOCK_SOURCE_SYSTEM || process->clock_source == recording->clock_source) {

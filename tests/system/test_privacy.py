@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import shutil
 import stat
 import struct
@@ -9,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from driving import PREFIX, TRACE, Live, assert_refused, program, record, rows, run
+from driving import PREFIX, TRACE, Live, assert_refused, pitot, program, record, rows, run, value
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 STREAM_HEADER_BYTES = 16
@@ -92,3 +93,74 @@ def test_every_command_works_without_root(open_place):
     for form in ("perfetto", "chrome", "sqlite"):
         unprivileged("export", TRACE, "--format", form, "-o", form)
         assert b"twice" in Path(form).read_bytes()
+
+
+SECRETS = ["--api-key=planted1", "--token", "planted2", "https://user:planted3@host/", "HF_TOKEN=planted4"]
+OUTPUTS = [("report", form) for form in ("text", "json", "html")]
+OUTPUTS += [("export", form) for form in ("perfetto", "chrome", "sqlite")]
+
+
+def test_a_secret_among_the_arguments_is_never_stored():
+    script = 'echo "$3"; "$0" changes_clock_wish "$@"; exit'
+    result = record(["sh", "-c", script, program("stranger")[0], *SECRETS, "--max-tokens=128"], "--repeat", "2")
+    assert result.stdout == "planted2\n" * 2
+    everything = b"".join(block for stream in Path(TRACE).iterdir() for block in decompressed(stream))
+    assert everything.count(b"--max-tokens=128") == 4 and not re.search(rb"planted[0-9]", everything)
+
+
+def store_as_is(stream, old, new):
+    """Replaces a text by one of the same length, as if the recorder had not masked it."""
+    zstd = ctypes.CDLL("libzstd.so.1")
+    stored = stream.read_bytes()
+    result, offset = stored[:STREAM_HEADER_BYTES], STREAM_HEADER_BYTES
+    for raw in decompressed(stream):
+        *start, frame_bytes, _ = BLOCK_HEADER.unpack_from(stored, offset)
+        offset += BLOCK_HEADER.size + frame_bytes
+        frame = ctypes.create_string_buffer(2 * len(raw) + 100)
+        raw = raw.replace(old, new)
+        size = zstd.ZSTD_compress(frame, ctypes.c_size_t(len(frame)), raw, ctypes.c_size_t(len(raw)), 1)
+        check = 0xCBF29CE484222325
+        for byte in BLOCK_HEADER.pack(*start, size, 0)[:-4]:
+            check = (check ^ byte) * 0x100000001B3 % 2**64
+        result += BLOCK_HEADER.pack(*start, size, check % 2**32) + frame.raw[:size]
+    stream.write_bytes(result)
+
+
+def test_a_secret_that_a_trace_holds_is_in_no_output():
+    record(program("stranger", "changes_clock_wish", *SECRETS))
+    for stream in Path(TRACE).iterdir():
+        store_as_is(stream, b"REDACTED", b"planted5")
+        assert b"planted5" in b"".join(decompressed(stream))
+    assert value("SELECT command FROM processes").count("REDACTED") == 4
+    for command, form in OUTPUTS:
+        pitot(command, TRACE, "--format", form, "-o", form)
+        assert b"planted" not in Path(form).read_bytes()
+
+
+def rights(path):
+    status = os.stat(path)
+    return stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid
+
+
+def test_a_replaced_output_keeps_its_rights():
+    record(program("stranger", "names", "k"))
+    pitot("export", TRACE, "--format", "rocprof-csv", "-o", "rocprof-csv")
+    for index, (command, form) in enumerate([*OUTPUTS, ("export", "rocprof-csv")]):
+        file = next(Path(form).iterdir()) if form == "rocprof-csv" else Path(form)
+        file.write_text("old")
+        file.chmod((0o600, 0o440, 0o664)[index % 3])
+        if NOBODY:
+            os.chown(file, NOBODY["user"], NOBODY["group"])
+        before = rights(file)
+        pitot(command, TRACE, "--format", form, "-o", form, "--force", umask=0o022)
+        assert rights(file) == before and file.read_bytes() != b"old"
+
+
+def test_the_rights_of_one_group_go_to_no_other(open_place):
+    if not NOBODY:
+        pytest.skip("needs root, to be another user")
+    run(["prefix/bin/pitot", "record", "-o", TRACE, "true"], **NOBODY)
+    Path("out").write_text("old")
+    os.chmod("out", 0o640)
+    run(["prefix/bin/pitot", "report", TRACE, "-o", "out", "--force"], **NOBODY)
+    assert rights("out") == (0o600, NOBODY["user"], NOBODY["group"])
