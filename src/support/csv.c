@@ -1,14 +1,20 @@
 /* The CSV writer. */
 #include "support/csv.h"
 
+#include <csv.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "support/messages.h"
 #include "support/unicode.h"
 #include "support/units.h"
+
+enum {
+    SHORT_CELL_BYTES = 1024
+};
 
 struct csv csv_begin(FILE *file)
 {
@@ -31,26 +37,37 @@ static void start_cell(struct csv *csv)
     csv->needs_comma = true;
 }
 
+/* Through a buffer, since csv_fwrite() locks the file for each byte. */
+static void put_quoted(FILE *file, const char *text)
+{
+    char short_cell[SHORT_CELL_BYTES];
+    size_t length = strlen(text);
+    size_t room = 2 * length + 2;
+    char *quoted = room <= sizeof short_cell ? short_cell : must_have(malloc(room));
+    fwrite_unlocked(quoted, 1, csv_write(quoted, room, text, length), file);
+    if (quoted != short_cell)
+        free(quoted);
+}
+
 void csv_cell(struct csv *csv, const char *text)
 {
     start_cell(csv);
     if (!text)
         return;
 
-    char *clean = csv->is_terminal ? text_for_terminal(text, SIZE_MAX) : text_made_valid(text);
-    bool needs_quotes = csv->quotes_all_text || !*clean || strpbrk(clean, ",\"\r\n");
-    if (needs_quotes)
-        putc_unlocked('"', csv->file);
-    if (looks_like_formula(clean))
-        putc_unlocked('\'', csv->file);
-    for (const char *letter = clean; *letter; letter++) {
-        if (*letter == '"')
-            putc_unlocked('"', csv->file);
-        putc_unlocked(*letter, csv->file);
-    }
-    if (needs_quotes)
-        putc_unlocked('"', csv->file);
-    free(clean);
+    char *copy = NULL;
+    if (csv->is_terminal)
+        text = copy = text_for_terminal(text, SIZE_MAX);
+    else if (text[utf8_valid_length(text)])
+        text = copy = text_made_valid(text);
+    char *defused = looks_like_formula(text) ? format_string("'%s", text) : NULL;
+    text = defused ? defused : text;
+    if (csv->quotes_all_text || !*text || strpbrk(text, ",\"\r\n"))
+        put_quoted(csv->file, text);
+    else
+        fputs_unlocked(text, csv->file);
+    free(defused);
+    free(copy);
 }
 
 void csv_integer(struct csv *csv, int64_t value)

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <wchar.h>
+#include <utf8proc.h>
 
 #include "support/messages.h"
 
@@ -15,24 +15,24 @@ static const char ellipsis[] = "...";
 
 size_t utf8_decode(const char *text, uint32_t *character)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *character = bytes[0];
-    if (bytes[0] < 0x80)
+    *character = (unsigned char)*text;
+    if (LIKELY(*character < 0x80))
         return 1;
-    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8)
+    utf8proc_int32_t decoded;
+    utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &decoded);
+    if (length < 0)
         return 0;
-    size_t length = 2 + (size_t)(bytes[0] >= 0xE0) + (size_t)(bytes[0] >= 0xF0);
-    uint32_t value = bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-        value = value << 6 | (bytes[i] & 0x3FU);
-    }
-    if (value < smallest[length] || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF))
-        return 0;
-    *character = value;
-    return length;
+    *character = (uint32_t)decoded;
+    return (size_t)length;
+}
+
+size_t utf8_valid_length(const char *text)
+{
+    size_t valid = 0;
+    uint32_t character;
+    for (size_t length; text[valid] && (length = utf8_decode(text + valid, &character));)
+        valid += length;
+    return valid;
 }
 
 char *text_made_valid(const char *text)
@@ -58,8 +58,7 @@ static bool steers_terminal(uint32_t character)
 
 static size_t columns_of(uint32_t character)
 {
-    int columns = wcwidth((wchar_t)character);
-    return columns < 0 ? 1 : (size_t)columns;
+    return (size_t)utf8proc_charwidth((utf8proc_int32_t)character);
 }
 
 /* Appends one character, and returns its width. */

@@ -11,6 +11,9 @@
 /* Reads one character, and returns its length in bytes, or 0 if the bytes are not UTF-8. */
 size_t utf8_decode(const char *text, uint32_t *character);
 
+/* The bytes before the end, or before the first that is not UTF-8. */
+size_t utf8_valid_length(const char *text);
+
 /* A copy for free(), with the replacement character for each byte that is not UTF-8. */
 char *text_made_valid(const char *text);
 
