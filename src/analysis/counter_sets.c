@@ -20,6 +20,10 @@ struct loading {
 static void add_input(struct counter_set *set, struct input input, struct input_place place, double value)
 {
     place.first = (uint32_t)set->blank.count;
+    if (input.shape.count == 1 && strcmp(input.name, "cpu_time_ns") == 0)
+        set->cpu_time_place = place.first;
+    if (place.is_property && strcmp(input.name, "compute_units") == 0)
+        set->compute_units = value;
     must(array_push(&set->inputs, input) && array_push(&set->places, place));
     for (uint32_t i = 0; i < input.shape.count; i++)
         must(array_push(&set->blank, value));

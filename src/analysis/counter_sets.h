@@ -19,6 +19,8 @@ struct counter_set {
     ARRAY(struct input_place) places; /* by input */
     ARRAY(double) blank;              /* the properties in their places, and NaN elsewhere */
     uint32_t count_total;             /* of a sample */
+    uint32_t cpu_time_place;          /* among the values; 0 if it has none */
+    double compute_units;             /* 0 if they are not known */
 };
 
 /* They last until this is freed, also after their process has been read. A zeroed one is empty. */

@@ -68,6 +68,15 @@ static void take_dispatch(const struct command *dispatch, void *user)
     evaluator_run_on_facts(reading->evaluator, &launch, &sample);
 }
 
+/* The threads' clocks are read in the runtime's callbacks, so they take in some of its own work around the kernel. The
+ * kernel itself cannot have had more than its duration on each core, nor more cores than it has groups. */
+static void bound_cpu_time(const struct counter_set *set, double *values)
+{
+    double most = values[FACT_DURATION_NS] * fmin(set->compute_units, values[FACT_WORK_GROUPS]);
+    if (set->cpu_time_place && most > 0 && values[set->cpu_time_place] > most)
+        values[set->cpu_time_place] = most;
+}
+
 static void take_sample(const struct sample *part, void *user)
 {
     struct reading *reading = user;
@@ -88,6 +97,7 @@ static void take_sample(const struct sample *part, void *user)
         must(map_put(&reading->gatherings, key, gathering));
         return;
     }
+    bound_cpu_time(set, gathering->values);
     struct launch launch = launch_of(dispatch);
     struct pass_sample sample = {set, gathering->values};
     if (reading->join)
