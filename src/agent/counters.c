@@ -15,10 +15,15 @@ struct kernel {
 
 static pitot_profile *profile;
 static struct kernel_filter filter;
-static char *iterations; /* "FIRST-LAST,...", or NULL for all */
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the kernels; a leaf */
+/* Each is "FIRST-LAST,...", or NULL for all. */
+static char *iterations;
+static char *launches;
+static char *devices;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next two; a leaf */
 static struct map kernels;                               /* by the id of their name */
+static uint64_t launch_count;
 
 static void take_lock(void)
 {
@@ -28,6 +33,14 @@ static void take_lock(void)
 static void drop_lock(void)
 {
     pthread_mutex_unlock(&lock);
+}
+
+/* A child numbers its own launches. */
+static void start_over_in_child(void)
+{
+    map_free(&kernels, free);
+    launch_count = 0;
+    drop_lock();
 }
 
 static pitot_status define_metrics(pitot_tool *tool, char *lines)
@@ -69,8 +82,10 @@ pitot_status counters_make_profile(pitot_tool *tool, pitot_profile **made)
         return PITOT_OK;
     if (!kernel_filter_read(&filter, SETTING_COUNTED_KERNEL, SETTING_UNCOUNTED_KERNEL))
         return PITOT_ERROR_ARGUMENT;
-    pthread_atfork(take_lock, drop_lock, drop_lock);
+    pthread_atfork(take_lock, drop_lock, start_over_in_child);
     iterations = copy_setting(SETTING_COUNTED_ITERATIONS);
+    launches = copy_setting(SETTING_COUNTED_LAUNCHES);
+    devices = copy_setting(SETTING_COUNTED_DEVICES);
     char *metrics = copy_setting(SETTING_METRICS);
     char *names = copy_setting(SETTING_COUNTERS);
     pitot_status status = define_metrics(tool, metrics);
@@ -82,16 +97,16 @@ pitot_status counters_make_profile(pitot_tool *tool, pitot_profile **made)
     return status;
 }
 
-static bool is_wanted_iteration(uint64_t iteration)
+static bool is_listed(char *ranges, uint64_t number)
 {
-    for (char *next = iterations; next && *next; next += *next == ',') {
+    for (char *next = ranges; next && *next; next += *next == ',') {
         uint64_t first = strtoull(next, &next, 10);
         if (*next != '-')
             return false;
-        if (iteration <= strtoull(next + 1, &next, 10) && iteration >= first)
+        if (number <= strtoull(next + 1, &next, 10) && number >= first)
             return true;
     }
-    return !iterations;
+    return !ranges;
 }
 
 /* Needs the lock. */
@@ -113,8 +128,10 @@ const pitot_profile *choose_counted(const pitot_record *dispatch, void *user)
     struct kernel *kernel = map_get(&kernels, dispatch->name_id);
     if (!kernel)
         kernel = add_kernel(dispatch, user);
-    bool is_wanted = kernel && kernel->is_wanted && is_wanted_iteration(++kernel->launches);
+    bool is_wanted = kernel && kernel->is_wanted && is_listed(iterations, ++kernel->launches);
+    uint64_t launch = launch_count++;
     drop_lock();
+    is_wanted = is_wanted && is_listed(launches, launch) && is_listed(devices, dispatch->command.device->index);
     return is_wanted && outlet_takes_begins() ? profile : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* pitot eval */
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/definitions.h"
 #include "inputs/text_file.h"
@@ -8,7 +9,6 @@
 #include "metrics/formula.h"
 #include "support/csv.h"
 #include "support/messages.h"
-#include "support/units.h"
 
 enum {
     OPTION_DEFS,
@@ -19,27 +19,65 @@ enum {
 static const struct cli_option options[] = {
     [OPTION_DEFS] = DEFS_OPTION,
     [OPTION_ARCH] = {"arch", 0, "NAME", "the architecture whose definitions to use, if the files have several"},
-    [OPTION_VALUES] = {"values", 0, "CSV", "raw values, under the header name,value[,DIMENSION_...] (required)"},
+    [OPTION_VALUES] = {"values", 0, "CSV", "raw values: name,value[,DIMENSION_...], or rocprofv3's (required)"},
 };
 
-static void print_metric(struct csv *csv, const struct formula *formula, const struct given_values *given)
+typedef ARRAY(struct formula) formula_list;
+
+static void put_labels(struct csv *csv, const struct given_values *given, const char *const labels[LABEL_COUNT])
+{
+    for (size_t i = 0; i < LABEL_COUNT; i++) {
+        if (given->headings[i])
+            csv_cell(csv, labels[i]);
+    }
+}
+
+static void print_metric(struct csv *csv, const struct formula *formula, const struct given_values *given,
+                         uint32_t dispatch)
 {
     double *workspace = must_have(calloc(formula->workspace_size, sizeof(double)));
     ARRAY_EACH (operand, &formula->operands)
-        memcpy(workspace + operand->place, given->values.items[operand->input], operand->count * sizeof(double));
+        given_values_copy(given, operand->input, dispatch, workspace + operand->place);
     const double *values = formula_evaluate(formula, workspace);
     for (uint32_t i = 0; i < formula->shape->count; i++) {
+        put_labels(csv, given, given->dispatches.items[dispatch].labels);
         csv_cell(csv, formula->name);
-        csv_cell(csv, format_real(values[i]).text);
+        csv_real(csv, values[i]);
         csv_end_row(csv);
     }
     free(workspace);
 }
 
+static void print_metrics(const formula_list *formulas, const struct given_values *given)
+{
+    struct csv csv = csv_begin(stdout);
+    put_labels(&csv, given, given->headings);
+    csv_cell(&csv, "name");
+    csv_cell(&csv, "value");
+    csv_end_row(&csv);
+    for (uint32_t dispatch = 0; dispatch < given->dispatches.count; dispatch++) {
+        ARRAY_EACH (formula, formulas)
+            print_metric(&csv, formula, given, dispatch);
+    }
+}
+
+/* AMD has counters that differ only so, but it may as well be a slip that leaves rows out. */
+static void warn_of_other_spellings(const struct formula *formula, const struct given_values *given, const char *path)
+{
+    ARRAY_EACH (operand, &formula->operands) {
+        const char *name = given->inputs.items[operand->input].name;
+        ARRAY_EACH (other, &given->inputs) {
+            if (other->name != name && equals_ignoring_case(other->name, name))
+                warn("%s: the rows of '%s' are another counter's than those of '%s'; if they are not, spell them alike",
+                     path, other->name, name);
+        }
+    }
+}
+
 /* Nothing is printed unless all can be. */
 static bool evaluate(const struct scope *scope, const struct given_values *given, char *const *names, const char *path)
 {
-    ARRAY(struct formula) formulas = {0};
+    formula_list formulas = {0};
     bool is_valid = true;
     for (; *names && is_valid; names++) {
         struct formula formula;
@@ -47,19 +85,13 @@ static bool evaluate(const struct scope *scope, const struct given_values *given
         is_valid = formula_compile(&formula, scope, *names, &problem) ||
                    fail("%s%s%s", problem.text, problem.kind == PROBLEM_INVALID ? "" : "; the values are those of ",
                         problem.kind == PROBLEM_INVALID ? "" : path);
+        warn_of_other_spellings(&formula, given, path);
         must(array_push(&formulas, formula));
     }
-    struct csv csv = csv_begin(stdout);
-    if (is_valid) {
-        csv_cell(&csv, "name");
-        csv_cell(&csv, "value");
-        csv_end_row(&csv);
-    }
-    ARRAY_EACH (formula, &formulas) {
-        if (is_valid)
-            print_metric(&csv, formula, given);
+    if (is_valid)
+        print_metrics(&formulas, given);
+    ARRAY_EACH (formula, &formulas)
         formula_free(formula);
-    }
     array_free(&formulas);
     return is_valid;
 }
@@ -67,9 +99,10 @@ static bool evaluate(const struct scope *scope, const struct given_values *given
 static bool evaluate_file(const struct catalog *catalog, const char *architecture, const struct invocation *invocation)
 {
     const char *path = invocation->values[OPTION_VALUES];
-    char *text = text_file_read(path);
+    char *text = text_file_read(path, MAX_VALUE_FILE_BYTES);
     struct given_values given = {0};
     bool is_done = text && given_values_parse(&given, path, text);
+    free(text);
     struct scope scope = {catalog, architecture, given.inputs.items, given.inputs.count, false};
     is_done = is_done && evaluate(&scope, &given, invocation->operands, path);
     given_values_free(&given);

@@ -2,230 +2,171 @@
 #include "inputs/counter_jobs.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/text.h"
-#include "inputs/document.h"
-#include "inputs/patterns.h"
-#include "inputs/text_file.h"
 #include "metrics/expression.h"
 #include "support/messages.h"
 
 #define NAME_SEPARATORS ", \t\n;"
-#define JOB_KEYS "pmc,kernel_include_regex,kernel_exclude_regex,kernel_iteration_range"
+#define DEVICE_QUALIFIER ":device="
 
-static struct counter_job *add_job(job_list *jobs, const char *place)
-{
-    if (jobs->count == MAX_JOBS) {
-        complain("%s: there are more than %d passes", place, MAX_JOBS);
-        return NULL;
-    }
-    must(array_push(jobs, (struct counter_job){0}));
-    return &jobs->items[jobs->count - 1];
-}
-
-static bool add_names(struct counter_job *job, const char *names, const char *place)
-{
-    for (size_t length; *(names += strspn(names, NAME_SEPARATORS)); names += length) {
-        length = strcspn(names, NAME_SEPARATORS);
-        must(array_push(&job->names, (struct counter_name){0}));
-        struct counter_name *added = &job->names.items[job->names.count - 1];
-        added->name = must_have(strndup(names, length));
-        added->place = must_have(strdup(place));
-        if (!is_metric_name(added->name))
-            return fail("%s: '%.100s' is no counter's name; see 'pitot counters'", place, added->name);
-        if (job->names.count > PITOT_MAX_METRICS)
-            return fail("%s: a pass has more than %d counters", place, PITOT_MAX_METRICS);
-    }
-    return true;
-}
-
-bool jobs_add_names(job_list *jobs, const char *names, const char *place)
-{
-    struct counter_job *job = add_job(jobs, place);
-    return job && add_names(job, names, place) &&
-           (job->names.count || fail("%s: no counter is named; see 'pitot counters'", place));
-}
-
-/* What follows "pmc:", or NULL. */
-static const char *after_pmc(const char *line)
-{
-    if (strncasecmp(line, "pmc", strlen("pmc")) != 0)
-        return NULL;
-    line += strlen("pmc");
-    line += strspn(line, " \t");
-    return *line == ':' ? line + 1 : NULL;
-}
-
-static bool read_lines(job_list *jobs, const char *path, char *text)
-{
-    bool is_read = true;
-    for (unsigned number = 1; text && is_read; number++) {
-        char *line = strsep(&text, "\n");
-        line = trim(strsep(&line, "#"));
-        if (!*line)
-            continue;
-        char *place = format_string("%s:%u", path, number);
-        is_read = after_pmc(line) ? jobs_add_names(jobs, after_pmc(line), place)
-                                  : fail("%s: expected 'pmc: NAME...', not '%.40s'; kernel filters need a YAML or "
-                                         "JSON file with a list 'jobs'",
-                                         place, line);
-        free(place);
-    }
-    return is_read;
-}
-
-static bool read_pattern(const struct document *document, const struct node *job, const char *key, char **pattern)
-{
-    const struct node *node = node_get(job, key);
-    if (!node)
-        return true;
-    if (node->kind != NODE_SCALAR)
-        return fail_at(document, node, "%s needs text; put the expression in quotes", key);
-    *pattern = must_have(strdup(node->text));
-    char *place = format_string("%s:%u", document->path, node->line);
-    bool is_valid = pattern_check(*pattern, place);
-    free(place);
-    return is_valid;
-}
-
-static bool read_number(const char **text, uint64_t *number)
+bool read_whole_number(const char **text, uint64_t *number)
 {
     size_t length = strspn(*text, "0123456789");
     *number = strtoull(*text, NULL, 10);
     *text += length;
-    *text += strspn(*text, " ");
+    *text += strspn(*text, " \t");
     return length > 0 && *number < UINT64_MAX;
 }
 
-struct range_writer {
-    FILE *file;
-    size_t count;
-};
-
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DOCUMENT_DEPTH */
-static bool write_ranges(const struct document *document, const struct node *node, struct range_writer *writer)
+bool ranges_add(char **ranges, uint64_t first, uint64_t last, const char *place)
 {
-    if (node->kind == NODE_MAP)
-        return fail_at(document, node, "kernel_iteration_range needs ranges such as \"[1-2]\"");
-    ARRAY_EACH (child, &node->children) {
-        if (!write_ranges(document, *child, writer))
-            return false;
-    }
-    for (const char *text = node->text; *(text += strspn(text, "[], \t\n"));) {
-        uint64_t first;
-        bool is_valid = read_number(&text, &first);
-        uint64_t last = first;
-        if (is_valid && *text == '-') {
-            text += 1 + strspn(text + 1, " ");
-            is_valid = read_number(&text, &last);
+    size_t count = 0;
+    for (const char *letter = *ranges; letter && *letter; letter++)
+        count += *letter == '-';
+    if (count == MAX_RANGES)
+        return fail("%s: a pass has more than %d ranges", place, MAX_RANGES);
+    char *longer = format_string("%s%s%" PRIu64 "-%" PRIu64, count ? *ranges : "", count ? "," : "", first, last);
+    free(*ranges);
+    *ranges = longer;
+    return true;
+}
+
+bool devices_add(uint64_t *devices, const char *text, const char *place)
+{
+    const char *rest = text;
+    uint64_t number;
+    if (!read_whole_number(&rest, &number) || *rest || number >= MAX_DEVICES)
+        return fail("%s: '%.40s' is no device's number, from 0 to %d", place, text, MAX_DEVICES - 1);
+    *devices |= UINT64_C(1) << number;
+    return true;
+}
+
+/* Cuts the qualifier off the name. */
+static bool read_devices(char *name, uint64_t *devices, const char *place)
+{
+    char *qualifier = strcasestr(name, DEVICE_QUALIFIER);
+    *devices = qualifier ? 0 : ALL_DEVICES;
+    if (!qualifier)
+        return true;
+    *qualifier = '\0';
+    return devices_add(devices, qualifier + strlen(DEVICE_QUALIFIER), place);
+}
+
+/* rocprof names each instance, as TCC_HIT[3]. A recording keeps all of them anyway. */
+static void cut_instance(char *name)
+{
+    char *bracket = strchr(name, '[');
+    const char *rest = bracket ? bracket + 1 : "";
+    uint64_t instance;
+    if (bracket && read_whole_number(&rest, &instance) && strcmp(rest, "]") == 0)
+        *bracket = '\0';
+}
+
+static void push_name(name_list *names, const char *name, const char *place, uint64_t devices)
+{
+    must(array_push(names, (struct counter_name){must_have(strdup(name)), must_have(strdup(place)), devices}));
+}
+
+static bool add_name(name_list *names, char *name, const char *place)
+{
+    uint64_t devices;
+    if (!read_devices(name, &devices, place))
+        return false;
+    cut_instance(name);
+    if (!is_metric_name(name))
+        return fail("%s: '%.100s' is no counter's name; see 'pitot counters'", place, name);
+    ARRAY_EACH (earlier, names) {
+        if (strcmp(earlier->name, name) == 0) {
+            earlier->devices |= devices;
+            return true;
         }
-        if (!is_valid || last < MAX(first, 1U))
-            return fail_at(document, node, "'%.40s' is no range of launches, such as \"[1-2]\"; the first is 1",
-                           node->text);
-        if (writer->count == MAX_ITERATION_RANGES)
-            return fail_at(document, node, "a pass has more than %d ranges", MAX_ITERATION_RANGES);
-        fprintf(writer->file, "%s%" PRIu64 "-%" PRIu64, writer->count++ ? "," : "", first, last);
+    }
+    push_name(names, name, place, devices);
+    return names->count <= PITOT_MAX_METRICS || fail("%s: a pass has more than %d counters", place, PITOT_MAX_METRICS);
+}
+
+bool names_add(name_list *names, const char *text, const char *place)
+{
+    bool is_added = true;
+    for (size_t length; is_added && *(text += strspn(text, NAME_SEPARATORS)); text += length) {
+        length = strcspn(text, NAME_SEPARATORS);
+        char *name = must_have(strndup(text, length));
+        is_added = add_name(names, name, place);
+        free(name);
+    }
+    return is_added;
+}
+
+void names_free(name_list *names)
+{
+    ARRAY_EACH (name, names) {
+        free(name->name);
+        free(name->place);
+    }
+    array_free(names);
+}
+
+static char *copy_filter(const char *filter)
+{
+    return filter ? must_have(strdup(filter)) : NULL;
+}
+
+static struct counter_job new_job(const struct job_filters *filters, uint64_t devices)
+{
+    struct counter_job job = {.filters = {copy_filter(filters->kernel), copy_filter(filters->exclude_kernel),
+                                          copy_filter(filters->iterations), copy_filter(filters->launches)}};
+    for (uint64_t i = 0; i < MAX_DEVICES && devices != ALL_DEVICES; i++) {
+        if (devices >> i & 1)
+            (void)ranges_add(&job.devices, i, i, "");
+    }
+    return job;
+}
+
+bool jobs_add(job_list *jobs, const name_list *names, const struct job_filters *filters, uint64_t devices)
+{
+    size_t first = jobs->count;
+    ARRAY_EACH (name, names) {
+        uint64_t own = name->devices & devices;
+        if (!own)
+            return fail("%s: '%s' is only for devices that the line 'gpu:' leaves out", name->place, name->name);
+        size_t job = first;
+        while (job < jobs->count && jobs->items[job].names.items[0].devices != own)
+            job++;
+        if (job == MAX_JOBS)
+            return fail("%s: there are more than %d passes", name->place, MAX_JOBS);
+        if (job == jobs->count)
+            must(array_push(jobs, new_job(filters, own)));
+        push_name(&jobs->items[job].names, name->name, name->place, own);
     }
     return true;
 }
 
-static bool read_iterations(const struct document *document, const struct node *job, char **iterations)
+bool jobs_add_names(job_list *jobs, const char *text, const char *place)
 {
-    const struct node *node = node_get(job, "kernel_iteration_range");
-    if (!node)
-        return true;
-    size_t length;
-    struct range_writer writer = {must_have(open_memstream(iterations, &length)), 0};
-    bool is_read = write_ranges(document, node, &writer);
-    must(fclose(writer.file) == 0);
-    if (!writer.count) {
-        free(*iterations);
-        *iterations = NULL;
-    }
-    return is_read;
-}
-
-static bool add_names_of(const struct document *document, const struct node *node, struct counter_job *job)
-{
-    char *place = format_string("%s:%u", document->path, node->line);
-    bool is_added = node->kind == NODE_SCALAR ? add_names(job, node->text, place)
-                                              : fail("%s: pmc needs a list of counters' names", place);
-    free(place);
+    name_list names = {0};
+    bool is_added = names_add(&names, text, place) &&
+                    (names.count || fail("%s: no counter is named; see 'pitot counters'", place)) &&
+                    jobs_add(jobs, &names, &(struct job_filters){0}, ALL_DEVICES);
+    names_free(&names);
     return is_added;
 }
 
-static bool read_job(job_list *jobs, const struct document *document, const struct node *node)
+void job_filters_free(struct job_filters *filters)
 {
-    const struct node *names = node_get(node, "pmc");
-    struct counter_job *job = add_job(jobs, document->path);
-    if (!job || (names && names->kind != NODE_LIST && !add_names_of(document, names, job)))
-        return false;
-    for (size_t i = 0; names && i < names->children.count; i++) {
-        if (!add_names_of(document, names->children.items[i], job))
-            return false;
-    }
-    if (!job->names.count)
-        return fail_at(document, node, "a job needs 'pmc', with at least one counter");
-    for (size_t i = 0; i < node->children.count; i += 2) {
-        const struct node *key = node->children.items[i];
-        if (!list_has_name(JOB_KEYS, key->text))
-            warn("%s:%u: '%s' is ignored; Pitot reads " JOB_KEYS, document->path, key->line, key->text);
-    }
-    return read_pattern(document, node, "kernel_include_regex", &job->kernel) &&
-           read_pattern(document, node, "kernel_exclude_regex", &job->exclude_kernel) &&
-           read_iterations(document, node, &job->iterations);
-}
-
-static bool read_document(job_list *jobs, const char *path, const char *text)
-{
-    struct document document;
-    bool is_read = document_parse(&document, path, text);
-    const struct node *list = is_read && document.root ? node_get(document.root, "jobs") : NULL;
-    if (is_read && document.root && (!list || list->kind != NODE_LIST))
-        is_read = fail_at(&document, list ? list : document.root, "expected lines of 'pmc: NAME...', or a list 'jobs'");
-    for (size_t i = 0; is_read && list && i < list->children.count; i++)
-        is_read = read_job(jobs, &document, list->children.items[i]);
-    document_free(&document);
-    return is_read;
-}
-
-/* By its content, since a pipe has no suffix. */
-static bool is_plain_text(const char *text)
-{
-    while (*(text += strspn(text, " \t\n")) == '#')
-        text = strchrnul(text, '\n');
-    return after_pmc(text) || !strcasestr(text, "jobs");
-}
-
-bool jobs_add_text(job_list *jobs, const char *path, char *text)
-{
-    size_t count_before = jobs->count;
-    return (is_plain_text(text) ? read_lines(jobs, path, text) : read_document(jobs, path, text)) &&
-           (jobs->count > count_before || fail("%s: the file names no counter; it needs a line 'pmc: NAME...'", path));
-}
-
-bool jobs_add_file(job_list *jobs, const char *path)
-{
-    char *text = text_file_read(path);
-    bool is_read = text && jobs_add_text(jobs, path, text);
-    free(text);
-    return is_read;
+    free(filters->kernel);
+    free(filters->exclude_kernel);
+    free(filters->iterations);
+    free(filters->launches);
 }
 
 void jobs_free(job_list *jobs)
 {
     ARRAY_EACH (job, jobs) {
-        ARRAY_EACH (name, &job->names) {
-            free(name->name);
-            free(name->place);
-        }
-        array_free(&job->names);
-        free(job->kernel);
-        free(job->exclude_kernel);
-        free(job->iterations);
+        names_free(&job->names);
+        job_filters_free(&job->filters);
+        free(job->devices);
     }
     array_free(jobs);
 }

@@ -23,6 +23,7 @@ struct node {
     size_t expanded_count;
     size_t expanded_bytes;
     ARRAY(const struct node *) children; /* of a map: each key, which is a scalar, and then its value */
+    size_t own_count;                    /* of a map: the children before those that it merges in */
     char text[];                         /* "" for null, and for what is no scalar */
 };
 
@@ -38,6 +39,10 @@ void document_free(struct document *document);
 
 /* The value for a key in any letter case, or NULL. It is NULL too if the value is null, or the node is no map. */
 const struct node *node_get(const struct node *map, const char *key);
+
+/* So that no key of a map is dropped in silence: refuses one of the `single` ones that comes twice, and warns of each
+ * that is in neither list. The lists have commas between their names. */
+bool node_check_keys(const struct document *document, const struct node *map, const char *single, const char *other);
 
 /* Complains with the file and the line, and gives false. */
 PRINTF_LIKE(3) void complain_at(const struct document *document, const struct node *node, const char *format, ...);

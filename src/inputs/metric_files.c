@@ -11,6 +11,9 @@
 #include "support/messages.h"
 
 #define ARCHITECTURE_SEPARATORS "/, \t\n"
+#define BODY_KEYS "expression, block, event"
+#define NOTE_KEYS "name, description, properties" /* which change no value */
+#define SCHEMA_KEYS "counters-schema-version, fw_restriction_schema_version, firmware_restrictions"
 
 enum {
     PLACE_BYTES = 256
@@ -50,15 +53,15 @@ static const char *read_architectures(struct loader *loader, const struct node *
     return loader->architectures.count && !loader->is_for_all ? loader->architectures.items : NULL;
 }
 
-/* Other keys are ignored, so a misspelling of this one would silently make a metric one for every device. */
-static bool check_keys(const struct loader *loader, const struct node *entry)
+/* A misspelt 'architectures' is refused, since ignoring it would make the metric one for every device. */
+static bool check_keys(const struct loader *loader, const struct node *entry, const char *keys)
 {
     for (size_t i = 0; entry->kind == NODE_MAP && i < entry->children.count; i += 2) {
         const struct node *key = entry->children.items[i];
         if (strncasecmp(key->text, "arch", strlen("arch")) == 0 && strcasecmp(key->text, "architectures") != 0)
             return fail_at(&loader->document, key, "unknown key '%s' (did you mean 'architectures'?)", key->text);
     }
-    return true;
+    return node_check_keys(&loader->document, entry, keys, NOTE_KEYS);
 }
 
 /* `body` is a formula, or a map with an expression, or with a block and an event. */
@@ -69,8 +72,9 @@ static bool define(struct loader *loader, struct metric_spec spec, const struct 
     if (formula ? formula->kind != NODE_SCALAR : !node_get(body, "block") && !node_get(body, "event"))
         return fail_at(&loader->document, body, "metric '%s' needs an expression as text, or a block and an event",
                        spec.name);
-    if (!check_keys(loader, body))
-        return false;
+    const struct node *description = node_get(body, "description");
+    if (description)
+        spec.description = description->text;
     char place[PLACE_BYTES];
     snprintf(place, sizeof place, "%.240s:%u", loader->document.path, (formula ? formula : body)->line);
     spec.formula = formula ? formula->text : NULL;
@@ -89,18 +93,24 @@ static bool read_metric(struct loader *loader, const char *name, const struct no
     const struct node *architectures = node_get(entry, "architectures");
     const struct node *definitions = node_get(entry, "definitions");
     struct metric_spec spec = {.name = name, .description = description ? description->text : NULL};
-    bool is_read = true;
     if (definitions && definitions->kind == NODE_LIST) {
-        ARRAY_EACH (each, &definitions->children)
-            is_read = is_read && define(loader, spec, *each, node_get(*each, "architectures"));
-    } else if (architectures && architectures->kind == NODE_MAP) {
+        bool is_read = check_keys(loader, entry, "name, architectures, definitions");
+        ARRAY_EACH (each, &definitions->children) {
+            const struct node *own = node_get(*each, "architectures");
+            is_read = is_read && check_keys(loader, *each, "architectures, " BODY_KEYS) &&
+                      define(loader, spec, *each, own ? own : architectures);
+        }
+        return is_read;
+    }
+    if (architectures && architectures->kind == NODE_MAP) {
+        bool is_read = check_keys(loader, entry, "name, architectures");
         const struct node *const *pairs = architectures->children.items;
         for (size_t i = 0; i < architectures->children.count; i += 2)
-            is_read = is_read && define(loader, spec, pairs[i + 1], pairs[i]);
-    } else {
-        is_read = define(loader, spec, entry, architectures);
+            is_read =
+                is_read && check_keys(loader, pairs[i + 1], BODY_KEYS) && define(loader, spec, pairs[i + 1], pairs[i]);
+        return is_read;
     }
-    return is_read;
+    return check_keys(loader, entry, "name, architectures, " BODY_KEYS) && define(loader, spec, entry, architectures);
 }
 
 static bool read_list(struct loader *loader, const struct node *list)
@@ -120,10 +130,12 @@ static bool read_root(struct loader *loader, const struct node *root)
     const struct node *wrapped = node_get(root, "rocprofiler-sdk");
     const struct node *version = wrapped ? node_get(wrapped, "counters-schema-version") : NULL;
     const struct node *list = node_get(wrapped ? wrapped : root, "counters");
-    if (version && strcmp(version->text, "1") != 0)
+    if (version && !list_has_name("1,1.0", version->text))
         return fail_at(&loader->document, version, "Pitot reads counters-schema-version 1, not '%s'", version->text);
     if (list && list->kind == NODE_LIST)
-        return read_list(loader, list);
+        return (!wrapped || node_check_keys(&loader->document, root, "rocprofiler-sdk", "")) &&
+               node_check_keys(&loader->document, wrapped ? wrapped : root, "counters", SCHEMA_KEYS) &&
+               read_list(loader, list);
     if (wrapped || root->kind != NODE_MAP)
         return fail_at(&loader->document, root, "expected metrics as 'NAME: FORMULA', or a list 'counters'");
     for (size_t i = 0; i < root->children.count; i += 2) {
@@ -151,7 +163,7 @@ bool metric_files_load(struct catalog *catalog, const char *const *paths, size_t
     must(catalog_add_defaults(catalog, &problem));
     bool is_loaded = true;
     for (size_t i = 0; i < count && is_loaded; i++) {
-        char *text = text_file_read(paths[i]);
+        char *text = text_file_read(paths[i], MAX_INPUT_BYTES);
         is_loaded = text && metric_text_load(catalog, paths[i], text, LAYER_FIRST_FILE + (unsigned)i);
         free(text);
     }

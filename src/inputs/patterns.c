@@ -1,161 +1,157 @@
-/* Regular expressions for the names of kernels.
- *
- * A short one can cost the C library gigabytes or hours, here and in the traced program. It writes out counted repeats,
- * needs the square of the number of choices, and copies what follows an anchor for each way there that takes no
- * character. So an expression is weighed before it is compiled. */
+/* Regular expressions for the names of kernels. A short one can cost the C library gigabytes or hours, and would do so
+ * in the traced program. So each is first tried in a child process. */
 #include "inputs/patterns.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <regex.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "support/messages.h"
 
+#define TRIAL_NAME                                                                                                  \
+    "_ZN7library6detail18elementwise_kernelILi128ELi4EZNS0_15launch_on_deviceINS0_10AddFunctorIfEEEEvRNS_8Iterator" \
+    "ERKT_EUliE_EEviT1_aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
+
 enum {
     ERROR_BYTES = 128,
-    MAX_WEIGHT = 16384,
-    CHOICE_WEIGHT = 8, /* a character weighs 1 */
-    MAX_GROUP_DEPTH = 64,
+    MAX_TRIAL_SECONDS = 1,
+    MAX_TRIAL_MIB = 128,
+    MAX_TRIAL_STACK_MIB = 1,
+    CHECK_INTERVAL_US = 5000,
 };
 
-struct scale {
-    const char *next;
-    const char *objection; /* NULL while there is none */
-    unsigned depth;
-};
+static long resident_kib_before; /* in the child */
 
-struct part {
-    size_t weight;
-    size_t anchored_ways; /* to its end, from an anchor in it or before it, that take no character */
-    bool may_be_empty;
-};
-
-static struct part checked(struct scale *scale, struct part part)
+/* By a timer and not by RLIMIT_AS, which means nothing to an allocator that reserves its addresses in advance. */
+static void exit_beyond_limits(int signal)
 {
-    if (part.weight > MAX_WEIGHT || part.anchored_ways > MAX_WEIGHT)
-        scale->objection = "is too large with its repeats and choices written out";
-    return part;
+    (void)signal;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage); /* NOLINT(bugprone-signal-handler): a plain system call */
+    struct timeval spent;
+    timeradd(&usage.ru_utime, &usage.ru_stime, &spent);
+    if (spent.tv_sec >= MAX_TRIAL_SECONDS || usage.ru_maxrss - resident_kib_before > MAX_TRIAL_MIB * 1024L)
+        _exit(EXIT_FAILURE);
 }
 
-static struct part add_choice(struct scale *scale, struct part part)
+static void impose_limits(void)
 {
-    part.weight += CHOICE_WEIGHT * (1 + part.anchored_ways);
-    return checked(scale, part);
+    prctl(PR_SET_DUMPABLE, 0); /* a stack that overflows leaves no core */
+    signal(SIGSEGV, SIG_DFL);
+    setrlimit(RLIMIT_STACK, &(struct rlimit){MAX_TRIAL_STACK_MIB << 20, MAX_TRIAL_STACK_MIB << 20});
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    resident_kib_before = usage.ru_maxrss;
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGPROF, exit_beyond_limits);
+    setitimer(ITIMER_PROF, &(struct itimerval){{0, CHECK_INTERVAL_US}, {0, CHECK_INTERVAL_US}}, NULL);
 }
 
-/* From after the '[' to after the ']'. */
-static const char *skip_bracket(const char *next)
+/* Writes regcomp()'s result, unless it passes a limit. */
+static _Noreturn void try_in_child(const char *pattern, int verdict_file)
 {
-    next += *next == '^';
-    next += *next == ']';
-    while (*next && *next != ']') {
-        const char *end =
-            *next == '[' && next[1] && strchr(":.=", next[1]) ? strstr(next + 2, (char[]){next[1], ']', 0}) : NULL;
-        next = end ? end + 2 : next + 1;
+    impose_limits();
+    regex_t compiled;
+    int error = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
+    if (!error)
+        (void)regexec(&compiled, TRIAL_NAME, 0, NULL, 0);
+    exit_beyond_limits(0);
+    _exit(write(verdict_file, &error, sizeof error) < 0);
+}
+
+/* Gives regcomp()'s result, which is REG_ESPACE beyond a limit, or -1 and errno. It comes through a pipe, since there
+ * is no exit status where SIGCHLD is ignored. */
+static int try_pattern(const char *pattern)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    pid_t child = fork();
+    if (child == 0)
+        try_in_child(pattern, ends[1]);
+    close(ends[1]);
+    int error = -1;
+    if (child > 0) {
+        if (TEMP_FAILURE_RETRY(read(ends[0], &error, sizeof error)) != sizeof error)
+            error = REG_ESPACE;
+        (void)TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
     }
-    return next + (*next != '\0');
+    close(ends[0]);
+    return error;
 }
 
-static size_t read_count(struct scale *scale)
+/* The C library takes \d for the letter itself. */
+static void warn_of_ecmascript(const char *pattern, const char *place)
 {
-    size_t count = 0;
-    for (; *scale->next >= '0' && *scale->next <= '9'; scale->next++)
-        count = MIN(10 * count + (size_t)(*scale->next - '0'), (size_t)MAX_WEIGHT + 1);
-    return count;
+    char *posix = pattern_from_ecmascript(pattern);
+    if (strcmp(posix, pattern) != 0)
+        warn("%s: '%.100s' is read as a POSIX expression; did you mean '%.100s'?", place, pattern, posix);
+    free(posix);
 }
-
-static struct part weigh_repeat(struct scale *scale, struct part part, size_t ways_before)
-{
-    char sign = *scale->next++;
-    size_t least = sign == '{' ? read_count(scale) : sign == '+';
-    size_t most = sign == '{' ? least : sign == '?' ? 1 : least + 1;
-    bool is_endless = sign == '*' || sign == '+';
-    if (sign == '{' && *scale->next == ',') {
-        is_endless = *++scale->next == '}';
-        most = is_endless ? least + 1 : read_count(scale);
-    }
-    if (sign == '{' && *scale->next++ != '}') {
-        scale->objection = "has a '{' that begins no count such as {2,5}";
-        return part;
-    }
-    most = MAX(most, MAX(least, (size_t)1));
-    if ((is_endless || most > 1) && part.may_be_empty)
-        scale->objection = "repeats a part that may be empty; write a* for (a*)*";
-    if (is_endless || most > 1)
-        part.weight *= most * (1 + part.anchored_ways);
-    part.weight += CHOICE_WEIGHT * (most - least) * (1 + part.anchored_ways + ways_before);
-    part.anchored_ways += least ? 0 : ways_before;
-    part.may_be_empty |= !least;
-    return checked(scale, part);
-}
-
-/* NOLINTBEGIN(misc-no-recursion): bounded by MAX_GROUP_DEPTH */
-static struct part weigh_choices(struct scale *scale, size_t ways_before);
-
-static struct part weigh_item(struct scale *scale, size_t ways_before)
-{
-    char first = *scale->next++;
-    char escaped = first == '\\' && *scale->next ? *scale->next++ : '\0';
-    if (first == '^' || first == '$' || (escaped && strchr("<>`'", escaped)))
-        return add_choice(scale, (struct part){0, 2 * ways_before + 1, true});
-    if (escaped == 'b' || escaped == 'B') /* a choice of two anchors */
-        return add_choice(scale, (struct part){0, 4 * ways_before + 2, true});
-    if (escaped == 'd' || escaped == 'D') /* other dialects have these, and here they would match the letter itself */
-        scale->objection = "is not POSIX: write [0-9] for a digit";
-    if (escaped >= '1' && escaped <= '9')
-        scale->objection = "is not POSIX: an extended one has no back-references";
-    if (first == '[')
-        scale->next = skip_bracket(scale->next);
-    if (first != '(')
-        return (struct part){1, 0, false};
-    if (++scale->depth > MAX_GROUP_DEPTH)
-        scale->objection = "nests too deep";
-    struct part group = weigh_choices(scale, ways_before);
-    scale->next += !scale->objection && *scale->next == ')';
-    scale->depth--;
-    return add_choice(scale, group);
-}
-
-static struct part weigh_sequence(struct scale *scale, size_t ways_before)
-{
-    struct part whole = {0, ways_before, true};
-    while (!scale->objection && *scale->next && *scale->next != '|' && (*scale->next != ')' || !scale->depth)) {
-        struct part item = weigh_item(scale, whole.anchored_ways);
-        while (!scale->objection && *scale->next && strchr("*+?{", *scale->next))
-            item = weigh_repeat(scale, item, whole.anchored_ways);
-        whole = checked(scale, (struct part){whole.weight + item.weight, item.anchored_ways,
-                                             whole.may_be_empty && item.may_be_empty});
-    }
-    return whole;
-}
-
-static struct part weigh_choices(struct scale *scale, size_t ways_before)
-{
-    struct part whole = weigh_sequence(scale, ways_before);
-    while (!scale->objection && *scale->next == '|') {
-        scale->next++;
-        struct part other = weigh_sequence(scale, ways_before);
-        whole = checked(scale, (struct part){whole.weight + other.weight + CHOICE_WEIGHT * (1 + ways_before),
-                                             whole.anchored_ways + other.anchored_ways,
-                                             whole.may_be_empty || other.may_be_empty});
-    }
-    return whole;
-}
-/* NOLINTEND(misc-no-recursion) */
 
 bool pattern_check(const char *pattern, const char *place)
 {
-    struct scale scale = {.next = pattern};
-    checked(&scale, (struct part){.weight = strlen(pattern)});
-    weigh_choices(&scale, 0);
-    if (scale.objection)
-        return fail("%s: the regular expression '%.100s' %s", place, pattern, scale.objection);
-    regex_t compiled;
-    int error = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
+    int error = try_pattern(pattern);
+    if (error < 0)
+        return fail("%s: cannot try the regular expression: %s", place, strerror(errno));
+    if (error == REG_ESPACE)
+        return fail("%s: the regular expression '%.100s' needs more than %d s, %d MiB or %d MiB of stack; simplify it",
+                    place, pattern, MAX_TRIAL_SECONDS, MAX_TRIAL_MIB, MAX_TRIAL_STACK_MIB);
     if (!error) {
-        regfree(&compiled);
+        warn_of_ecmascript(pattern, place);
         return true;
     }
     char cause[ERROR_BYTES];
-    regerror(error, &compiled, cause, sizeof cause);
-    return fail("%s: '%s' is no regular expression: %s", place, pattern, cause);
+    regerror(error, &(regex_t){0}, cause, sizeof cause);
+    return fail("%s: '%.100s' is no regular expression: %s", place, pattern, cause);
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Copies from after a '[' up to its ']', and returns the place of that. */
+static const char *copy_bracket(FILE *file, const char *next)
+{
+    const char *first = next + (*next == '^');
+    bool is_in_class = false; /* such as [:alpha:] */
+    for (; *next && (*next != ']' || next == first || is_in_class); next++) {
+        is_in_class = starts_with(next, "[:") || (is_in_class && *next != ']');
+        if (starts_with(next, "\\d") || starts_with(next, "\\w"))
+            fputs(*++next == 'd' ? "[:digit:]" : "[:alnum:]_", file);
+        else
+            fputc(*next, file);
+    }
+    return next;
+}
+
+char *pattern_from_ecmascript(const char *pattern)
+{
+    char *posix;
+    size_t bytes;
+    FILE *file = must_have(open_memstream(&posix, &bytes));
+    for (const char *next = pattern; *next;) {
+        size_t length = *next == '\\' && next[1] ? 2 : 1;
+        if (starts_with(next, "\\d") || starts_with(next, "\\D"))
+            fputs(next[1] == 'd' ? "[0-9]" : "[^0-9]", file);
+        else
+            fwrite(next, 1, length, file);
+        if (*next == '[')
+            next = copy_bracket(file, next + 1);
+        else
+            next += starts_with(next, "(?:") ? strlen("(?:") : length;
+    }
+    must(fclose(file) == 0);
+    return posix;
 }

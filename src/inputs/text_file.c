@@ -15,13 +15,13 @@
 
 enum {
     READ_BYTES = 1 << 16,
-    MAX_UTF8_GROWTH = 3,
+    MAX_UTF8_GROWTH = 2,
 };
 
 typedef ARRAY(char) bytes;
 
 /* There is a NUL after them. */
-static bool read_bytes(const char *path, bytes *content)
+static bool read_bytes(const char *path, size_t max_bytes, bytes *content)
 {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -31,36 +31,33 @@ static bool read_bytes(const char *path, bytes *content)
         must(array_reserve(content, content->count + READ_BYTES + 1));
         got = fread(content->items + content->count, 1, READ_BYTES, file);
         content->count += got;
-    } while (got == READ_BYTES && content->count <= MAX_INPUT_BYTES);
+    } while (got == READ_BYTES && content->count <= max_bytes);
     content->items[content->count] = '\0';
     bool is_read = !ferror(file) || fail("cannot read '%s': %s", path, strerror(errno));
     fclose(file);
-    return is_read && (content->count <= MAX_INPUT_BYTES ||
-                       fail("%s: the file is larger than the limit of %d MiB", path, MAX_INPUT_BYTES >> 20));
+    return is_read && (content->count <= max_bytes ||
+                       fail("%s: the file is larger than the limit of %zu MiB", path, max_bytes >> 20));
 }
 
-/* NULL for UTF-8. */
-static const char *guess_encoding(const bytes *content)
+static bool has_utf16_mark(const bytes *content)
 {
-    const unsigned char *start = (const unsigned char *)content->items;
-    if (content->count >= 2 && ((start[0] == 0xFF && start[1] == 0xFE) || (start[0] && !start[1])))
-        return "UTF-16LE";
-    if (content->count >= 2 && ((start[0] == 0xFE && start[1] == 0xFF) || (!start[0] && start[1])))
-        return "UTF-16BE";
-    for (size_t i = 0, length; i < content->count; i += length) {
-        uint32_t character;
-        length = start[i] < 0x80 ? 1 : utf8_decode(content->items + i, &character);
-        if (!length)
-            return "WINDOWS-1252";
-    }
-    return NULL;
+    return strncmp(content->items, "\xFF\xFE", 2) == 0 || strncmp(content->items, "\xFE\xFF", 2) == 0;
 }
 
-static bool convert(bytes *content, const char *encoding)
+/* Of the byte at `offset`, with any kind of line end. */
+static size_t line_at(const char *text, size_t offset)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
+    size_t line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
+    return line;
+}
+
+static bool convert_utf16(const char *path, bytes *content)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
     if ((intptr_t)converter == -1)
-        return false;
+        return fail("%s: the C library cannot read UTF-16 here; save the file as UTF-8", path);
     bytes converted = {0};
     size_t room = content->count * MAX_UTF8_GROWTH;
     converted.items = must_have(malloc(converted.capacity = room + 1));
@@ -72,7 +69,21 @@ static bool convert(bytes *content, const char *encoding)
     converted.count = (size_t)(to - converted.items);
     array_free(content);
     *content = converted;
-    return is_converted;
+    return is_converted || fail("%s:%zu: this is no valid UTF-16; save the file as UTF-8", path,
+                                line_at(content->items, content->count));
+}
+
+static bool check_utf8(const char *path, const bytes *content)
+{
+    size_t valid = utf8_valid_length(content->items);
+    if (valid == content->count)
+        return true;
+    size_t line = line_at(content->items, valid);
+    if (!content->items[valid])
+        return fail("%s:%zu: this is no text file, or UTF-16 without a byte order mark; save it as UTF-8", path, line);
+    return fail("%s:%zu: the byte 0x%02X is not UTF-8; save the file as UTF-8, or convert it, as with 'iconv -f "
+                "WINDOWS-1252 -t UTF-8'",
+                path, line, (unsigned char)content->items[valid]);
 }
 
 static void normalize(char *text)
@@ -94,13 +105,11 @@ static void normalize(char *text)
     *to = '\0';
 }
 
-char *text_file_read(const char *path)
+char *text_file_read(const char *path, size_t max_bytes)
 {
     bytes content = {must_have(calloc(1, 1)), .capacity = 1};
-    bool is_read = read_bytes(path, &content);
-    const char *encoding = is_read ? guess_encoding(&content) : NULL;
-    if (is_read && ((encoding && !convert(&content, encoding)) || strlen(content.items) != content.count))
-        is_read = fail("%s: this is no text file", path);
+    bool is_read = read_bytes(path, max_bytes, &content) &&
+                   (!has_utf16_mark(&content) || convert_utf16(path, &content)) && check_utf8(path, &content);
     if (is_read)
         normalize(content.items);
     else

@@ -70,6 +70,15 @@ static bool compile_input(struct compiler *compiler, const struct input *input, 
            push_new(compiler, &input->shape);
 }
 
+/* The result is the sum of the instances' results only if the operation is linear in them. */
+static const struct shape *combine_sums(enum term_kind kind, enum hidden_instances left, enum hidden_instances right)
+{
+    static const struct shape sum = {.count = 1, .hidden = HIDDEN_IN_SUM};
+    static const struct shape other = {.count = 1, .hidden = HIDDEN_IN_FORMULA};
+    bool is_linear = kind == TERM_MULTIPLY ? !left || !right : kind == TERM_DIVIDE ? !right : left == right;
+    return is_linear && MAX(left, right) == HIDDEN_IN_SUM ? &sum : &other;
+}
+
 static bool compile_arithmetic(struct compiler *compiler, enum term_kind kind)
 {
     struct value right = pop(compiler);
@@ -87,12 +96,18 @@ static bool compile_arithmetic(struct compiler *compiler, enum term_kind kind)
     bool is_left_richer = left.shape->count != right.shape->count
                               ? left.shape->count > right.shape->count
                               : left.shape->dimension_count >= right.shape->dimension_count;
+    if (!step.left_stride && !step.right_stride && (left.shape->hidden || right.shape->hidden))
+        return add_step(compiler, step, combine_sums(kind, left.shape->hidden, right.shape->hidden));
     return add_step(compiler, step, is_left_richer ? left.shape : right.shape);
 }
 
 static bool compile_regrouping(struct compiler *compiler, const struct expression *expression, const struct term *term)
 {
     struct value from = pop(compiler);
+    bool is_plain_sum = term->kind == TERM_REDUCE && term->reduction == REDUCE_SUM && !term->selector_count;
+    if (from.shape->hidden == HIDDEN_IN_FORMULA || (from.shape->hidden == HIDDEN_IN_SUM && !is_plain_sum))
+        return refuse(compiler->problem, PROBLEM_UNAVAILABLE,
+                      "it needs each instance of a counter, and only their sum is given; collect the metric itself");
     if (compiler->scope->is_open || (term->kind == TERM_REDUCE && from.shape->count == 1 && !term->selector_count))
         return push(compiler, (struct value){&single_value, from.place});
     if (!spend(compiler, from.shape->count * (term->selector_count + 1)))

@@ -6,6 +6,10 @@
 
 #include "base/text.h"
 
+#define AMD_DIMENSIONS                                                                                          \
+    "DIMENSION_XCC,DIMENSION_AID,DIMENSION_SHADER_ENGINE,DIMENSION_AGENT,DIMENSION_SHADER_ARRAY,DIMENSION_WGP," \
+    "DIMENSION_INSTANCE"
+
 static uint32_t *coordinates_of(const struct shape *shape, size_t instance)
 {
     return shape->coordinates + instance * shape->dimension_count;
@@ -124,7 +128,8 @@ static bool plan_select(const struct shape *from, const struct selector *selecto
 {
     uint32_t *hits = result->ends; /* each is read before the end that takes its place is written */
     for (const struct selector *selector = selectors; selector < selectors + count; selector++) {
-        if (!mark_selected(from, find_dimension(from, selector->dimension), selector->index, hits))
+        uint32_t dimension = find_dimension(from, selector->dimension);
+        if (dimension < from->dimension_count && !mark_selected(from, dimension, selector->index, hits))
             return refuse(problem, PROBLEM_UNAVAILABLE, "select finds no index %u in %s", selector->index,
                           selector->dimension);
     }
@@ -136,7 +141,9 @@ static bool plan_select(const struct shape *from, const struct selector *selecto
     for (uint32_t i = 0; i < from->count; i++) {
         if (hits[i] != named)
             continue;
-        memcpy(coordinates_of(shape, shape->count), coordinates_of(from, i), from->dimension_count * sizeof(uint32_t));
+        if (from->dimension_count)
+            memcpy(coordinates_of(shape, shape->count), coordinates_of(from, i),
+                   from->dimension_count * sizeof(uint32_t));
         result->sources[shape->count] = i;
         result->ends[shape->count] = shape->count + 1;
         shape->count++;
@@ -193,6 +200,13 @@ static bool plan_reduce(const struct shape *from, uint32_t removed, struct regro
     return has_memory || refuse_for_memory(problem);
 }
 
+/* AMD's definitions name dimensions that only some chips have. Any other name may be a misspelling, and instances
+ * without coordinates may lie in any dimension. */
+static bool may_lack(const struct shape *shape, const char *dimension)
+{
+    return list_has_name(AMD_DIMENSIONS, dimension) && (shape->dimension_count || shape->count == 1);
+}
+
 bool shape_regroup(const struct shape *from, const struct term *term, const struct selector *selectors,
                    struct regrouping *result, struct problem *problem)
 {
@@ -205,10 +219,11 @@ bool shape_regroup(const struct shape *from, const struct term *term, const stru
     uint32_t named = 0;
     for (size_t i = 0; i < term->selector_count; i++) {
         uint32_t dimension = find_dimension(from, selectors[i].dimension);
-        if (dimension == from->dimension_count)
+        if (dimension < from->dimension_count)
+            named |= 1U << dimension;
+        else if (!may_lack(from, selectors[i].dimension))
             return refuse(problem, PROBLEM_UNAVAILABLE, "there is no %s in a value with %s", selectors[i].dimension,
                           shape_describe(from).text);
-        named |= 1U << dimension;
     }
     if (term->kind == TERM_SELECT)
         return plan_select(from, selectors, term->selector_count, named, result, problem);

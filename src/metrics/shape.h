@@ -4,6 +4,13 @@
 
 #include "metrics/expression.h"
 
+/* Of a single value that stands for instances which are not known. */
+enum hidden_instances {
+    HIDDEN_NONE,
+    HIDDEN_IN_SUM,     /* it is their sum */
+    HIDDEN_IN_FORMULA, /* it is computed from such sums, and is none itself */
+};
+
 /* Instances are in the order of their coordinates, and need not fill a grid. With no dimensions there may still be
  * several. The names are borrowed. */
 struct shape {
@@ -11,6 +18,7 @@ struct shape {
     uint32_t dimension_count;
     const char *dimensions[PITOT_MAX_DIMENSIONS];
     uint32_t *coordinates; /* dimension_count for each instance; for free() */
+    enum hidden_instances hidden;
 };
 
 #define SINGLE_VALUE ((struct shape){.count = 1})

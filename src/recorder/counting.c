@@ -151,9 +151,11 @@ struct counter_settings counting_settings(const struct counting *counting, size_
     struct counter_settings settings = {
         .pass = format_string("%u", pass),
         .metrics = counting->definitions,
-        .kernel = job->kernel,
-        .exclude_kernel = job->exclude_kernel,
-        .iterations = job->iterations,
+        .kernel = job->filters.kernel,
+        .exclude_kernel = job->filters.exclude_kernel,
+        .iterations = job->filters.iterations,
+        .launches = job->filters.launches,
+        .devices = job->devices,
     };
     size_t length;
     FILE *file = must_have(open_memstream(&settings.names, &length));

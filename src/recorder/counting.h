@@ -2,7 +2,7 @@
 #ifndef RECORDER_COUNTING_H
 #define RECORDER_COUNTING_H
 
-#include "inputs/counter_jobs.h"
+#include "inputs/job_files.h"
 #include "metrics/catalog.h"
 #include "recorder/injection.h"
 #include "tracefile/writer.h"

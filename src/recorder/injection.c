@@ -196,6 +196,8 @@ static void apply_counters(const struct counter_settings *counters)
     set_or_unset(SETTING_COUNTED_KERNEL, counters->kernel);
     set_or_unset(SETTING_UNCOUNTED_KERNEL, counters->exclude_kernel);
     set_or_unset(SETTING_COUNTED_ITERATIONS, counters->iterations);
+    set_or_unset(SETTING_COUNTED_LAUNCHES, counters->launches);
+    set_or_unset(SETTING_COUNTED_DEVICES, counters->devices);
 }
 
 void injection_apply(const struct injection *injection, char *const *arguments)

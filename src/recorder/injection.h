@@ -42,6 +42,8 @@ struct counter_settings {
     const char *kernel;
     const char *exclude_kernel;
     const char *iterations;
+    const char *launches;
+    const char *devices;
 };
 
 /* The user's own tools. */

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "inputs/counter_jobs.h"
+#include "inputs/job_files.h"
 #include "inputs/metric_files.h"
 #include "inputs/text_file.h"
 #include "inputs/value_files.h"
@@ -13,15 +13,21 @@
 #include "support/unicode.h"
 #include "target.h"
 
+static bool lists_numbers(const char *ranges)
+{
+    return !ranges || (*ranges && !ranges[strspn(ranges, "0123456789-,")]);
+}
+
 static void read_jobs(const char *text)
 {
     char *copy = must_have(strdup(text));
     job_list jobs = {0};
     if (jobs_add_text(&jobs, "jobs", copy)) {
-        REQUIRE(jobs.count && jobs.count <= MAX_JOBS);
+        REQUIRE(jobs.count <= MAX_JOBS);
         ARRAY_EACH (job, &jobs) {
             REQUIRE(job->names.count && job->names.count <= PITOT_MAX_METRICS);
-            REQUIRE(!job->iterations || !job->iterations[strspn(job->iterations, "0123456789-,")]);
+            REQUIRE(lists_numbers(job->filters.iterations) && lists_numbers(job->filters.launches) &&
+                    lists_numbers(job->devices));
             ARRAY_EACH (name, &job->names)
                 REQUIRE(is_metric_name(name->name));
         }
@@ -57,7 +63,7 @@ static void evaluate(const struct given_values *given, const char *text)
     if (formula_compile(&formula, &scope, "m", &problem)) {
         double *workspace = must_have(calloc(formula.workspace_size, sizeof(double)));
         ARRAY_EACH (operand, &formula.operands)
-            memcpy(workspace + operand->place, given->values.items[operand->input], operand->count * sizeof(double));
+            given_values_copy(given, operand->input, 0, workspace + operand->place);
         REQUIRE(formula_evaluate(&formula, workspace) + formula.shape->count <= workspace + formula.workspace_size);
         free(workspace);
     }
@@ -68,12 +74,14 @@ static void evaluate(const struct given_values *given, const char *text)
 static void read_values(const char *text)
 {
     struct given_values given;
-    if (given_values_parse(&given, "values", must_have(strdup(text)))) {
+    if (given_values_parse(&given, "values", text)) {
         for (size_t i = 0; i < given.inputs.count; i++) {
             const struct shape *shape = &given.inputs.items[i].shape;
             REQUIRE(shape->count && shape->count <= PITOT_MAX_INSTANCES);
-            for (uint32_t instance = 0; instance < shape->count; instance++)
-                REQUIRE(isfinite(given.values.items[i][instance]));
+            const struct given_series *series = &given.series.items[i];
+            REQUIRE(series->values.count == series->dispatches.count * shape->count);
+            ARRAY_EACH (value, &series->values)
+                REQUIRE(!isinf(*value));
         }
         evaluate(&given, "a / b + reduce(a, max)");
         evaluate(&given, "reduce(a, avr, [DIMENSION_A]) - select(b, [DIMENSION_A=[0, 2]])");
@@ -86,7 +94,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int file = memfd_create("input", MFD_CLOEXEC);
     REQUIRE(file >= 0 && write(file, data, size) == (ssize_t)size);
     char *path = format_string("/proc/self/fd/%d", file);
-    char *text = text_file_read(path);
+    char *text = text_file_read(path, MAX_INPUT_BYTES);
     free(path);
     close(file);
     if (!text)

@@ -59,6 +59,13 @@ def test_cpu_time_agrees_with_the_process_clock():
     assert 0 < last["parallel_efficiency"] < 1.05
 
 
+def test_a_short_kernel_has_no_more_cpu_time_than_its_cores_could_give():
+    record(program("counted", "by_run", ",".join(["64"] * 30)), "--counters", "cpu_time_ns,duration_ns")
+    times = rows("""SELECT cpu.value, wall.value FROM counters cpu JOIN counters wall USING (dispatch_id)
+                    WHERE cpu.name = 'cpu_time_ns' AND wall.name = 'duration_ns'""")
+    assert len(times) == 60 and all(0 < cpu <= wall for cpu, wall in times)  # each is one group
+
+
 def test_counters_need_no_root(tmp_path):
     command = counted("faults", 4096)
     if os.geteuid() != 0:
@@ -339,7 +346,7 @@ def test_each_run_gets_the_same_input_and_signal_actions():
 
 
 INPUTS = {
-    "text": "\ufeff# comment\r\nPMC :\twork_items, WORK_GROUPS work_items # why\r\n\r\npmc: duration_ns\r\n",
+    "text": "\ufeff# comment\r\nPMC :\twork_items, WORK_GROUPS work_items[0] # why\r\n\r\npmc: duration_ns\r\n",
     "yaml": "jobs:\n  - pmc: [work_items, work_groups]\n  - pmc:\n    - duration_ns\n",
     "json": '{\n\t"jobs": [{"pmc": ["work_items", "work_groups"]}, {"pmc": "duration_ns"}]\n}',
 }
@@ -350,6 +357,81 @@ def test_input_files_give_a_pass_for_each_line_or_job(form):
     Path("input").write_bytes(INPUTS[form].encode())
     record(program("counted", "faults", 64), "-i", "input")
     assert rows("SELECT name, pass FROM counters") == [("work_items", 0), ("work_groups", 0), ("duration_ns", 1)]
+
+
+def counted_launches(text, *command):
+    """By counter, the numbers of the launches that have it. By default `touch` and `add` take turns, three times."""
+    Path("input").write_text(text)
+    Path("runs").unlink(missing_ok=True)
+    result = record(program("counted", *(command or ["by_run", *["64,64,64"] * 3])), "-q", "-i", "input")
+    found = {}
+    for name, number in rows("""SELECT c.name, (SELECT count(*) FROM dispatches WHERE id < dispatch_id)
+                                FROM counters c ORDER BY 2"""):
+        found.setdefault(name, []).append(number)
+    return found, result.stderr
+
+
+EVERY = list(range(6))
+
+
+def test_the_filters_of_a_text_file_choose_launches_as_rocprof_does():
+    for filters, expected in {
+        "\ngpu:\nrange:\nkernel:\n": EVERY,
+        "range: 1 : 4\ngpu: 0": [1, 2, 3],
+        "range: 0 4:": [0, 4, 5],
+        "range: 1:5\nkernel: ouc t.u none": [2, 4],
+        "kernel: t.uch, dd": [1, 3, 5],
+    }.items():
+        assert counted_launches(f"pmc : work_items\n{filters}") == ({"work_items": expected}, ""), filters
+
+
+def test_the_filters_of_a_text_file_hold_for_every_line_wherever_they_stand():
+    found, stderr = counted_launches("# two jobs\nrange: 1\npmc: work_items\nrange: 2\npmc: duration_ns\n")
+    assert found == {"work_items": [2], "duration_ns": [2]} and "input:2: this filter is ignored" in stderr
+
+
+def test_a_counter_is_taken_only_on_the_devices_that_the_file_names():
+    for text, expected in {
+        "pmc: duration_ns\ngpu: 1": {"duration_ns": [1]},
+        "pmc: duration_ns:device=0 cpu_time_ns": {"duration_ns": [0], "cpu_time_ns": [0, 1]},
+    }.items():
+        assert counted_launches(text, "sub_device_of_busy_device")[0] == expected
+
+
+def test_each_group_of_a_job_is_a_pass_over_all_launches():
+    text = "jobs: [{pmc_groups: [[work_items], [duration_ns]], pmc_group_interval: 2}]"
+    assert counted_launches(text) == ({"work_items": EVERY, "duration_ns": EVERY}, "") and report()["runs"] == 2
+
+
+def test_a_job_that_only_traces_needs_no_run_of_its_own():
+    assert counted_launches("jobs: [{kernel_trace: true}, {pmc: [work_items]}]") == ({"work_items": EVERY}, "")
+    assert report()["runs"] == 1
+    for text in ("jobs: [{kernel_trace: true}]", "pmc:\n\ngpu:\nrange:\nkernel:\n"):
+        assert counted_launches(text)[0] == {} and value("SELECT count(*) FROM dispatches") == 6
+
+
+def test_every_key_of_an_input_file_is_used_or_named():
+    found, stderr = counted_launches("""kernel_include_regex: add\noutput_file: x
+jobs:
+  - pmc: [duration_ns]
+    pmc: [work_items]
+  - {pmc: [work_groups], kernel_include_regex: touch}""")
+    assert found == {"duration_ns": [1, 3, 5], "work_items": [1, 3, 5], "work_groups": [0, 2, 4]}
+    assert "input:2: 'output_file' is ignored" in stderr
+
+
+def test_a_pattern_that_grep_takes_is_taken():
+    record(program("counted", "by_run", 64), "--kernel", "^([a-z]*_?)+$", "--exclude-kernel", r"(d)\1")
+    assert column("SELECT name FROM dispatches") == ["touch"]
+
+
+def test_eval_reads_the_counters_that_pitot_exports():
+    record(program("counted", "faults", 64, 128), "--counters", "work_items")
+    pitot("export", TRACE, "--format", "rocprof-csv", "-o", "out")
+    Path("m.yaml").write_text("twice: 2 * work_items")
+    (path,) = Path("out").rglob("*counter_collection.csv")
+    lines = pitot("eval", "--defs", "m.yaml", "--values", path, "twice").stdout.split()[1:]
+    assert [line.split(",")[2:] for line in lines] == [["touch", "twice", "128"], ["touch", "twice", "256"]]
 
 
 def test_jobs_filter_by_kernel_and_iteration():
@@ -378,11 +460,14 @@ def test_jobs_filter_by_kernel_and_iteration():
             ["input:3:", "unknown counter 'page_fault'", "did you mean 'page_faults'"],
         ),
         ("pmc: zzzzzzzz\n", ["input:1:", "unknown counter"]),
-        ("pmc:\n", ["input:1:", "no counter"]),
         ("# nothing\n", ["names no counter"]),
-        ("pmc: a\nrange: 1:4\n", ["input:2:", "expected 'pmc:"]),
+        ("pmc: ipc\nkernels: a\n", ["input:2:", "expected 'pmc:"]),
+        ("pmc: ipc\nrange: 4:4\n", ["input:2:", "no range"]),
+        ("pmc: ipc\ngpu: all\n", ["input:2:", "no device's number"]),
+        ("pmc: ipc:device=1\ngpu: 0\n", ["input:1:", "leaves out"]),
+        ("jobs:\n- {pmc: ipc, kernel_include_regex: a,\n  kernel_include_regex: b}", ["input:3:", "also on line 2"]),
         ("jobs:\n  - pmc: [ipc]\n    kernel_include_regex: '('\n", ["input:3:", "no regular expression"]),
-        ("jobs:\n  - pmc: [ipc]\n    kernel_include_regex: '((a{999}){999}){999}'\n", ["input:3:", "written out"]),
+        ("jobs:\n  - pmc: [ipc]\n    kernel_include_regex: '((a{999}){999}){999}'\n", ["input:3:", "128 MiB"]),
         ("jobs:\n  - pmc: [ipc]\n    kernel_iteration_range: '[3-1]'\n", ["input:3:", "no range"]),
         ("jobs:\n  - kernel_include_regex: a\n", ["input:2:", "needs 'pmc'"]),
         ("jobs:\n\t- pmc: [ipc]\n", ["input:2:", "not tabs"]),

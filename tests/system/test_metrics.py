@@ -1,6 +1,8 @@
 """The metric language and its files, through `eval` and `counters`."""
 
+import csv
 import itertools
+import json
 import math
 import random
 from pathlib import Path
@@ -135,12 +137,84 @@ def test_a_misspelt_architecture_is_named():
 def test_values_read_as_spreadsheets_save_them():
     for text in (
         '\ufeffName , Value\r\n"a",1.5\r\n\r\nA2, 2\r\n'.encode(),
-        b"Counts\n;\nvalue;name;note\n1.5;a;caf\xe9\n2;a2;\n",
+        "Counts\n;\nvalue;name;note\n1,5;a;caf\xe9\n2;a2;\n".encode(),
+        b'name,value\na,"-1,234,567"\na2,"1,234,570.5"\n',
+        b"name;value\na;-1 234 567\na2;1.234.570,5\n",
+        b'"Counts" of a run\nname,value,note\na,1.5,"two\n# lines, ""quoted"" too"\na2,2\n',
+        "\ufeffname,value\na,1.5\na2,2".encode("utf-16-be"),
         "name\tvalue\ra\t1.5\ra2\t2".encode("utf-16"),
         b'name,value\na,1.5\n# a 5" disk,"or so\na2,2\n',
         b'name,value,note\na,1.5,5" disk\na2,2,3" disk\n',
     ):
         assert numbers(evaluate("m: a + a2", "m", values=text)) == [3.5]
+
+
+def test_a_byte_that_is_not_utf8_is_named_with_its_line_and_nothing_is_guessed():
+    values = "name,value\r\n# caf\xe9\r\na,1\r\n".encode() + b"# caf\xe9\r\n"
+    assert_refused(evaluate("m: a", "m", values=values, status=2), "v.csv:4:", "0xE9", "iconv -f WINDOWS-1252")
+
+
+def test_json_from_python_keeps_its_emoji():
+    Path("m.json").write_text(json.dumps({"m": {"expression": 1, "description": "fast \U0001f680"}}))
+    assert "fast \U0001f680" in pitot("counters", "--defs", "m.json").stdout
+
+
+def test_a_dimension_that_a_counter_lacks_has_no_effect():
+    values = "name,value,DIMENSION_XCC,DIMENSION_INSTANCE\none,5\n"
+    values += "".join(f"HITS,{2**i},{i // 3},{i % 3}\n" for i in range(6))
+    cases = {
+        "reduce(select(HITS, [DIMENSION_WGP=[0]]), sum)": [63],
+        "select(HITS, [DIMENSION_WGP=[0], DIMENSION_XCC=[1]])": [8, 16, 32],
+        "reduce(HITS, sum, [DIMENSION_WGP, DIMENSION_INSTANCE])": [7, 56],
+        "reduce(HITS, max, [DIMENSION_WGP])": [1, 2, 4, 8, 16, 32],
+        "select(one, [DIMENSION_XCC=[0]]) + reduce(one, sum, [DIMENSION_XCC])": [10],
+    }
+    for formula, expected in cases.items():
+        assert numbers(evaluate(f'm: "{formula}"', "m", values=values)) == expected, formula
+
+
+COLLECTION = """"Dispatch_Id","Agent_Id","Process_Id","Kernel_Name","Counter_Name","Counter_Value"
+1,"Agent 2",70,"void add<float>(float*, int)","HITS",30.000000
+2,"Agent 2",70,"scale(float*)","HITS",1.000000
+1,"Agent 2",70,"void add<float>(float*, int)","MISSES",10.000000
+2,"Agent 2",70,"scale(float*)","MISSES",1.000000
+1,"Agent 3",71,"scale(float*)","HITS",5.000000
+"""
+
+
+def test_the_counters_of_rocprofv3_give_a_value_for_each_dispatch():
+    result = evaluate("rate: reduce(100 * HITS, sum) / reduce(HITS + MISSES, sum)", "rate", values=COLLECTION)
+    assert list(csv.reader(result.stdout.splitlines())) == [
+        ["Process_Id", "Dispatch_Id", "Kernel_Name", "name", "value"],
+        ["70", "1", "void add<float>(float*, int)", "rate", "75"],
+        ["70", "2", "scale(float*)", "rate", "50"],
+        ["71", "1", "scale(float*)", "rate", ""],
+    ]
+    assert numbers(evaluate("m: reduce(a, max)", "m", values="Counter_Name,Counter_Value\na,1\na,4\n")) == [4]
+
+
+def test_a_sum_is_never_taken_for_its_instances():
+    for formula in ("reduce(HITS, max)", "reduce(HITS / MISSES, sum)", "select(2 * HITS, [DIMENSION_XCC=[0]])"):
+        assert_refused(evaluate(f"m: {formula}", "m", values=COLLECTION, status=2), "only their sum")
+
+
+def test_a_value_that_is_not_known_gives_an_empty_cell():
+    assert evaluate("m: a + 1", "m", values="name,value\na,NaN\na,2\n").stdout.split() == ["name,value", "m,", "m,3"]
+
+
+def test_rows_in_another_letter_case_are_not_left_out_in_silence():
+    assert "'hits'" in evaluate("m: HITS", "m", values="name,value\nHITS,1\nhits,2\n").stderr
+
+
+def test_every_key_of_a_definition_is_used_or_named():
+    definitions = """other: 1
+counters:
+- {name: m, architectures: [one], scale: 2, definitions: [{<<: [{expression: 3}, {description: Three}]}]}
+- {name: m, architectures: [two], definitions: [{expression: 4}]}"""
+    result = evaluate(definitions, "m", flags=["--arch", "one"])
+    assert numbers(result) == [3] and result.stderr.count("\n") == 2
+    assert "m.yaml:1: 'other' is ignored" in result.stderr and "m.yaml:3: 'scale' is ignored" in result.stderr
+    assert "Three" in pitot("counters", "--defs", "m.yaml", "--arch", "one").stdout
 
 
 def test_a_metric_used_many_times_is_computed_once():
@@ -173,6 +247,11 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}, *a{i}]\
         ("m: " + "[" * 100000, ["nests more than 32"]),
         (BOMB, ["aliases expanded"]),
         ("m: &a [*a]", ["alias"]),
+        ("m: {expression: 1,\n  expression: 2}", ["m.yaml:2:", "also on line 1"]),
+        ('{"m": "1",\n\n "n" 2}', ["m.yaml:3:", "no valid JSON"]),
+        ('{"m": "1",\n "n": "2 +"}', ["m.yaml:2:", "end of the formula"]),
+        ('{"m": ' + "[" * 100000, ["nests more than 32"]),
+        ("m: select(V, [DIMENSION_WGP=[0]])", ["no DIMENSION_WGP"]),
         ("# nothing", ["defines no metric"]),
     ],
     ids=lambda value: str(value)[:20],
@@ -191,7 +270,13 @@ def test_a_bad_definition_is_refused_with_its_cause(definitions, words):
         ("name,value,DIMENSION_A\na,1,0\na,2,0\n", ["same coordinates"]),
         ("name,value,DIMENSION_A\na,1,-1\n", ["whole number"]),
         ('name,value\na,1\n"# open\na,2\n', ["v.csv:3:", "never closed"]),
+        ('name,value,note\na,1,"big" disk\na,2,"x"\n', ["v.csv:2:", "end of its cell"]),
         (b"name,value\n\0\0\0", ["no text file"]),
+        ("name,value\na,1\n".encode("utf-16-le"), ["v.csv:1:", "byte order mark"]),
+        ("name,value\na,1\n".encode("utf-16") + b"\x00\xdc", ["v.csv:3:", "no valid UTF-16"]),
+        ("name;value\na;1,234\n", ["v.csv:2:", "'1,234' may be decimal"]),
+        ("name;value\na;1.234\nb;0,5\n", ["v.csv:3:", "line 2 has another form"]),
+        ("Dispatch_Id,name,value\n1,a,1\n1,a,2\n2,a,3\n", ["other instances in dispatch 2"]),
     ],
 )
 def test_bad_values_are_refused_with_their_cause(values, words):

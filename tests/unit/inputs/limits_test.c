@@ -2,8 +2,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "inputs/counter_jobs.h"
 #include "inputs/document.h"
+#include "inputs/job_files.h"
 #include "inputs/metric_files.h"
 #include "inputs/patterns.h"
 #include "inputs/text_file.h"
@@ -126,7 +126,7 @@ TEST(all_definitions_together_keep_to_their_limits)
 static bool are_values(char *text)
 {
     struct given_values given;
-    bool is_read = given_values_parse(&given, "file", strdup(text));
+    bool is_read = given_values_parse(&given, "file", text);
     given_values_free(&given);
     return is_read;
 }
@@ -186,7 +186,9 @@ TEST(jobs_keep_to_their_limits)
         {"", "pmc: a\n", "", MAX_JOBS},
         {"jobs:\n", "- pmc: a\n", "", MAX_JOBS},
         {"pmc:", " a%zu", "", PITOT_MAX_METRICS},
-        {"jobs:\n- pmc: a\n  kernel_iteration_range: '", "1,", "'", MAX_ITERATION_RANGES},
+        {"jobs:\n- pmc: a\n  kernel_iteration_range: '", "1,", "'", MAX_RANGES},
+        {"pmc: a\nrange:", " %zu", "", MAX_RANGES},
+        {"pmc: a\ngpu:", " %zu", "", MAX_DEVICES},
     };
     expect_limits(are_jobs, limits, COUNT_OF(limits));
 }
@@ -196,19 +198,18 @@ static bool is_pattern(char *text)
     return pattern_check(text, "file");
 }
 
-TEST(a_regular_expression_keeps_to_its_limits)
+TEST(a_regular_expression_is_refused_for_what_it_costs_and_not_for_its_shape)
 {
-    const struct limit limits[] = {
-        {"", "a", "", 16384},
-        {"", "a?", "", 16384 / 9},
-        {"", "", "a{0,%zu}", 16384 / 9},
-    };
-    expect_limits(is_pattern, limits, COUNT_OF(limits));
-    const char *const costly[] = {"(", "a**", "(^|$)*", "(\\b|\\B|^|$)", "^(|)", "(a)\\1", "(a{99}){99}"};
-    for (size_t i = 0; i < COUNT_OF(costly); i++)
-        expect(is_pattern, &(struct limit){"", costly[i], "", 0}, 70, false);
+    assert_false(pattern_check("((a{999}){999}){999}", "memory"));
+    assert_false(pattern_check("(.*)(.*)(.*)(.*)(.*)\\5\\4\\3\\2\\1aaa$", "time"));
+    expect(is_pattern, &(struct limit){"", "(", "", 0}, 100000, false);
     expect(is_pattern, &(struct limit){"", "^kernel_%zu$|", "x", 0}, 200, true);
     const char *const usual[] = {"",
+                                 "^([a-z]*_?)+$",
+                                 "(a*)*",
+                                 "(a)\\1",
+                                 "a{,3}",
+                                 "(x|)+",
                                  "^\\b.*?gemm.*\\b$",
                                  "^(a|b_[0-9]{1,3})+(<.*>)?$",
                                  "[]*{(][[:alpha:]*]*",
@@ -221,4 +222,5 @@ TEST(a_regular_expression_keeps_to_its_limits)
 RUN_TESTS(cmocka_unit_test(a_document_keeps_to_its_limits), cmocka_unit_test(a_definition_keeps_to_its_limits),
           cmocka_unit_test(all_definitions_together_keep_to_their_limits),
           cmocka_unit_test(values_keep_to_their_limits), cmocka_unit_test(a_metric_expands_only_to_its_limits),
-          cmocka_unit_test(jobs_keep_to_their_limits), cmocka_unit_test(a_regular_expression_keeps_to_its_limits))
+          cmocka_unit_test(jobs_keep_to_their_limits),
+          cmocka_unit_test(a_regular_expression_is_refused_for_what_it_costs_and_not_for_its_shape))
