@@ -1,6 +1,6 @@
 /* For authors of applications: name the phases of a program, and choose what is captured.
  * With no tool loaded each of these costs a call, and succeeds. All are safe from any thread, but not from a signal
- * handler. A name is copied, and each different one is kept until the process ends, so do not put a counter in it. */
+ * handler. A name is copied, and each different one is kept until the process ends. */
 #ifndef PITOT_MARKER_H
 #define PITOT_MARKER_H
 

@@ -84,7 +84,7 @@ typedef struct pitot_allocation_details {
 
 typedef struct pitot_range_details {
     pitot_range_form form;
-    uint32_t depth; /* the nested ranges around it; 0 for a cross-thread one */
+    uint32_t depth; /* the nested ranges of its domain around it; 0 for a cross-thread one */
 } pitot_range_details;
 
 typedef struct pitot_counter_details {
@@ -115,7 +115,7 @@ typedef struct pitot_record {
     uint64_t id;          /* unique in the process */
     uint64_t call_id;     /* the correlation id: the call in which it began, or 0. A call has its own id here */
     uint64_t external_id; /* the top of this tool's stack on the thread that began it, or 0 */
-    uint64_t start_ticks; /* host clock. For a command, the start of its call, unless a range began since */
+    uint64_t start_ticks; /* host clock. For a command, the start of its call, unless a range began or ended since */
     uint64_t end_ticks;   /* host clock. For a command, when its end became known */
     union {
         pitot_call_details call;

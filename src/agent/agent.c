@@ -4,6 +4,7 @@
 
 #include "agent/calls.h"
 #include "agent/counters.h"
+#include "agent/definitions.h"
 #include "agent/gate.h"
 #include "agent/outlet.h"
 #include "agent/spans.h"
@@ -43,7 +44,8 @@ static pitot_status subscribe_to_calls(pitot_tool *tool, bool takes_stacks)
         .kinds = PITOT_KIND_CALL, .on_begin = record_call_enter, .on_end = record_call_exit};
     if (!takes_stacks)
         return subscribe(tool, calls, NULL);
-    const pitot_context_options failures = {.kinds = PITOT_KIND_CALL, .on_end = record_stack_of_failure};
+    const pitot_context_options failures = {
+        .kinds = PITOT_KIND_CALL, .on_begin = take_stack_ahead, .on_end = record_stack_of_failure};
     const pitot_context_options begins = {
         .kinds = PITOT_KIND_CALL | PITOT_KIND_DISPATCH | PITOT_KIND_COPY | PITOT_KIND_ALLOCATION,
         .on_begin = record_stack_at_begin,
@@ -78,6 +80,7 @@ pitot_status pitot_tool_initialize(pitot_tool *tool)
         return PITOT_ERROR_ARGUMENT;
     settings.records_calls = !getenv(SETTING_NO_CALLS);
     outlet_initialize(&recorder);
+    pitot_private_on_name(record_given_name);
 
     const pitot_context_options others = {
         .kinds = PITOT_KIND_DISPATCH | PITOT_KIND_COPY | PITOT_KIND_ALLOCATION | PITOT_KIND_WARNING,

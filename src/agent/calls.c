@@ -3,6 +3,7 @@
 #include "agent/calls.h"
 
 #include "agent/definitions.h"
+#include "agent/own_work.h"
 #include "base/arguments.h"
 #include "base/text.h"
 
@@ -27,7 +28,7 @@ static ALWAYS_INLINE void fill_enter(struct wire_call *wire, const pitot_record 
 }
 
 /* The strings of a call share one record's room equally. */
-static bool write_enter(struct outlet *outlet, const pitot_record *call)
+static bool write_enter(struct outlet *outlet, const pitot_record *call, const void *expected_place)
 {
     const pitot_operation_description *operation = call->call.operation;
     uint32_t count = operation->parameter_count;
@@ -38,6 +39,10 @@ static bool write_enter(struct outlet *outlet, const pitot_record *call)
     struct wire_call *wire = outlet_reserve(outlet, fixed_bytes + wire_words(text_bytes) * WIRE_WORD_BYTES);
     if (!wire)
         return false;
+    if (wire != expected_place) {
+        wire->id = call->id; /* a new chunk's page faults here */
+        own_work_skip(call);
+    }
 
     fill_enter(wire, call, count);
     char *end = (char *)&wire->values[count];
@@ -58,13 +63,14 @@ static struct wire_header *plain_enter_slot(struct outlet *outlet, const pitot_r
 
 static NOINLINE bool enter_in_full(const pitot_record *call)
 {
+    const void *expected_place = own_work_expected_place();
     struct outlet *outlet = outlet_open();
     if (!outlet)
         return false;
     const pitot_operation_description *operation = call->call.operation;
     bool is_wanted = outlet_takes_begins();
-    bool is_written =
-        is_wanted && (is_defined(outlet, call->name_id) || define_operation(outlet, call)) && write_enter(outlet, call);
+    bool is_written = is_wanted && (is_defined(outlet, call->name_id) || define_operation(outlet, call)) &&
+                      write_enter(outlet, call, expected_place);
     if (is_wanted && !is_written)
         outlet_count_loss(LOSS_NO_ROOM);
     bool is_plain = is_written && !operation->has_strings;

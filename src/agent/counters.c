@@ -181,3 +181,15 @@ void record_counters(const pitot_record *record, void *user)
         outlet_count_loss(LOSS_NO_ROOM);
     outlet_close(outlet);
 }
+
+void counters_forget_launch(const pitot_record *dispatch)
+{
+    if (!profile)
+        return;
+    take_lock();
+    struct kernel *kernel = map_get(&kernels, dispatch->name_id);
+    if (kernel && kernel->launches)
+        kernel->launches--;
+    launch_count -= launch_count > 0;
+    drop_lock();
+}

@@ -11,4 +11,7 @@ pitot_status counters_make_profile(pitot_tool *tool, pitot_profile **profile);
 const pitot_profile *choose_counted(const pitot_record *dispatch, void *user);
 void record_counters(const pitot_record *record, void *user);
 
+/* A launch that was refused, or only captured into a graph, gives its number back. */
+void counters_forget_launch(const pitot_record *dispatch);
+
 #endif

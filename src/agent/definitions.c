@@ -10,7 +10,7 @@
 
 enum {
     STRING_PART_BYTES = 2048,
-    DEVICE_NAME_BYTES = 1024,
+    NAME_BYTES = 1024,
     MAX_OPERATION_BYTES = sizeof(struct wire_header) + sizeof(struct operation_record) +
                           (PITOT_MAX_PARAMETERS + 1) * (sizeof(uint64_t) + PITOT_MAX_IDENTIFIER + 1),
 };
@@ -24,9 +24,8 @@ static bool mark_if(bool is_written, struct outlet *outlet, uint32_t id)
     return is_written;
 }
 
-bool define_runtime(struct outlet *outlet, const pitot_record *record)
+bool define_runtime(struct outlet *outlet, const pitot_runtime_description *runtime)
 {
-    const pitot_runtime_description *runtime = record->runtime;
     if (is_defined(outlet, runtime->id))
         return true;
     struct runtime_record fields = {runtime->id, runtime->instance, runtime->version};
@@ -42,6 +41,7 @@ struct definition {
     uint32_t value_count;
     const char *texts[RECORD_MAX_VALUES + 1];
     uint32_t text_count;
+    uint32_t name_serial; /* 0 unless the program gave the name */
 };
 
 static bool write_definition(struct outlet *outlet, const struct definition *definition)
@@ -59,7 +59,8 @@ static bool write_definition(struct outlet *outlet, const struct definition *def
         text_append(&end, definition->texts[i]);
     outlet_commit_until(
         outlet,
-        (struct wire_header){.kind = (uint8_t)definition->kind, .value_count = (uint8_t)definition->value_count}, end);
+        (struct wire_header){0, (uint8_t)definition->kind, (uint8_t)definition->value_count, definition->name_serial},
+        end);
     return true;
 }
 
@@ -74,19 +75,48 @@ COLD bool define_operation(struct outlet *outlet, const pitot_record *call)
         definition.values[definition.value_count++] = operation->parameters[i].type;
         definition.texts[definition.text_count++] = operation->parameters[i].name;
     }
-    return mark_if(define_runtime(outlet, call) && write_definition(outlet, &definition), outlet, operation->id);
+    return mark_if(define_runtime(outlet, call->runtime) && write_definition(outlet, &definition), outlet,
+                   operation->id);
+}
+
+static bool write_name(struct outlet *outlet, const struct given_name *given)
+{
+    char text[NAME_BYTES];
+    string_copy_or_cut(text, sizeof text, given->text);
+    struct definition definition = {.texts = {text}, .text_count = 1, .name_serial = given->serial};
+    const pitot_device_description *device = given->device;
+    if (!device || given->number) {
+        uint64_t id = given->number;
+        static_assert(sizeof id == sizeof(struct thread_record) && sizeof id == sizeof(struct queue_record), "");
+        definition.kind = device ? RECORD_QUEUE : RECORD_THREAD;
+        definition.fields = &id;
+        definition.field_bytes = sizeof id;
+        return write_definition(outlet, &definition);
+    }
+    struct device_record fields = {device->id, given->runtime->id, device->index, device->type,
+                                   device->report_delay_ms};
+    definition.kind = RECORD_DEVICE;
+    definition.fields = &fields;
+    definition.field_bytes = sizeof fields;
+    definition.texts[definition.text_count++] = device->architecture;
+    return define_runtime(outlet, given->runtime) && write_definition(outlet, &definition);
 }
 
 COLD bool define_device(struct outlet *outlet, const pitot_record *command)
 {
     const pitot_device_description *device = command->command.device;
-    char name[DEVICE_NAME_BYTES];
-    string_copy_or_cut(name, sizeof name, device->name);
-    struct device_record fields = {device->id, command->runtime->id, device->index, device->type,
-                                   device->report_delay_ms};
-    struct definition definition = {RECORD_DEVICE, &fields, sizeof fields, .texts = {name, device->architecture},
-                                    .text_count = 2};
-    return mark_if(define_runtime(outlet, command) && write_definition(outlet, &definition), outlet, device->id);
+    const struct given_name own = {device->name, .runtime = command->runtime, .device = device};
+    return mark_if(write_name(outlet, &own), outlet, device->id);
+}
+
+void record_given_name(const struct given_name *name)
+{
+    struct outlet *outlet = outlet_takes_begins() ? outlet_open() : NULL;
+    if (!outlet)
+        return;
+    if (!write_name(outlet, name))
+        outlet_count_loss(LOSS_NO_ROOM);
+    outlet_close(outlet);
 }
 
 static bool define_counter(struct outlet *outlet, const pitot_counter_details *details, uint32_t index)

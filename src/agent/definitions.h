@@ -6,6 +6,7 @@
 #include <pitot/tool.h>
 
 #include "agent/outlet.h"
+#include "base/private_api.h"
 
 static inline uint32_t *defined_slot(struct outlet *outlet, uint32_t id)
 {
@@ -17,10 +18,13 @@ static inline bool is_defined(struct outlet *outlet, uint32_t id)
     return *defined_slot(outlet, id) == id;
 }
 
-bool define_runtime(struct outlet *outlet, const pitot_record *record); /* this one only if it is needed */
+bool define_runtime(struct outlet *outlet, const pitot_runtime_description *runtime); /* only if it is needed */
 bool define_operation(struct outlet *outlet, const pitot_record *call);
 bool define_device(struct outlet *outlet, const pitot_record *command);
 bool define_counter_set(struct outlet *outlet, const pitot_record *record);
 bool define_name(struct outlet *outlet, const pitot_record *record);
+
+/* The listener for the names that the program gives. It opens the outlet itself. */
+void record_given_name(const struct given_name *name);
 
 #endif

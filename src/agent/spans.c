@@ -1,8 +1,10 @@
 /* The agent's callbacks for everything but calls. */
 #include "agent/spans.h"
 
+#include "agent/counters.h"
 #include "agent/definitions.h"
 #include "agent/gate.h"
+#include "agent/own_work.h"
 
 static bool passes_filters(struct outlet *outlet, const pitot_record *record, const struct span_settings *settings)
 {
@@ -19,7 +21,7 @@ static bool passes_filters(struct outlet *outlet, const pitot_record *record, co
 static bool define_all(struct outlet *outlet, const pitot_record *record)
 {
     if (record->kind == PITOT_KIND_ALLOCATION)
-        return define_runtime(outlet, record);
+        return define_runtime(outlet, record->runtime);
     return (is_defined(outlet, record->command.device->id) || define_device(outlet, record)) &&
            (record->kind == PITOT_KIND_COPY || is_defined(outlet, record->name_id) || define_name(outlet, record));
 }
@@ -72,13 +74,6 @@ static void fill_allocation(void *memory, const pitot_record *record, uint64_t c
     };
 }
 
-static void fill_range(void *memory, const pitot_record *record, uint64_t call_id)
-{
-    (void)call_id;
-    *(struct range_record *)memory =
-        (struct range_record){span_fields(record), record->name_id, record->range.form, record->range.depth};
-}
-
 /* The fields are made in the chunk itself: copying them there would stall on the stores that had just made them. */
 static ALWAYS_INLINE bool write_in_place(struct outlet *outlet, enum record_kind kind, size_t field_bytes,
                                          void (*fill)(void *, const pitot_record *, uint64_t),
@@ -114,11 +109,15 @@ static ALWAYS_INLINE bool write_span(struct outlet *outlet, const pitot_record *
 
 bool record_span_begin(const pitot_record *record, void *user)
 {
+    const void *expected_place = own_work_expected_place();
     struct outlet *outlet = outlet_open();
     if (!outlet)
         return false;
     bool is_wanted = outlet_takes_begins() && passes_filters(outlet, record, user);
-    bool is_written = is_wanted && define_all(outlet, record) && write_span(outlet, record, user);
+    bool has_definitions = is_wanted && define_all(outlet, record);
+    if (has_definitions && record->kind == PITOT_KIND_ALLOCATION && ring_cursor(&outlet->writer) != expected_place)
+        own_work_skip(record);
+    bool is_written = has_definitions && write_span(outlet, record, user);
     if (is_wanted && !is_written)
         outlet_count_loss(LOSS_NO_ROOM);
     outlet_close(outlet);
@@ -127,6 +126,8 @@ bool record_span_begin(const pitot_record *record, void *user)
 
 void record_span_end(const pitot_record *record, void *user)
 {
+    if (UNLIKELY(record->state == PITOT_STATE_CANCELLED) && record->kind == PITOT_KIND_DISPATCH)
+        counters_forget_launch(record);
     struct outlet *outlet = outlet_open();
     if (!outlet)
         return;
@@ -135,16 +136,36 @@ void record_span_end(const pitot_record *record, void *user)
     outlet_close(outlet);
 }
 
+static ALWAYS_INLINE bool write_range(struct outlet *outlet, const pitot_record *range, const void *expected_place)
+{
+    bool is_started = range->range.form == PITOT_RANGE_CROSS_THREAD;
+    uint32_t queue = is_started ? ((const struct started_range_details *)&range->range)->queue : 0;
+    size_t bytes = sizeof(struct wire_header) + sizeof(struct range_record) + (queue ? sizeof(uint64_t) : 0);
+    struct wire_header *header = outlet_reserve(outlet, bytes);
+    if (!header)
+        return false;
+    *header = (struct wire_header){(uint16_t)wire_words(bytes), RECORD_RANGE, queue != 0, 0};
+    if (UNLIKELY(header != expected_place))
+        own_work_skip(range);
+    struct range_record *fields = (struct range_record *)(header + 1);
+    *fields = (struct range_record){span_fields(range), range->name_id, range->range.form, range->range.depth};
+    if (queue)
+        *(uint64_t *)(fields + 1) = queue;
+    ring_commit(&outlet->writer, bytes);
+    return true;
+}
+
 /* Ranges ask the gate themselves: a paused context would miss the very range that opens it. */
 bool record_range_begin(const pitot_record *range, void *user)
 {
     (void)user;
+    const void *expected_place = own_work_expected_place();
     struct outlet *outlet = gate_is_open() ? outlet_open() : NULL;
     if (!outlet)
         return false;
     bool is_wanted = outlet_takes_begins();
     bool is_written = is_wanted && (is_defined(outlet, range->name_id) || define_name(outlet, range)) &&
-                      write_in_place(outlet, RECORD_RANGE, sizeof(struct range_record), fill_range, range, 0);
+                      write_range(outlet, range, expected_place);
     if (is_wanted && !is_written)
         outlet_count_loss(LOSS_NO_ROOM);
     outlet_close(outlet);
@@ -157,7 +178,7 @@ void record_range_end(const pitot_record *range, void *user)
     struct outlet *outlet = outlet_open();
     if (!outlet)
         return;
-    if (!write_in_place(outlet, RECORD_RANGE, sizeof(struct range_record), fill_range, range, 0))
+    if (!write_range(outlet, range, NULL))
         outlet_count_loss(LOSS_END_NO_ROOM);
     outlet_close(outlet);
 }

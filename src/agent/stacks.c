@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "agent/outlet.h"
+#include "agent/own_work.h"
 #include "base/cancellation.h"
 #include "base/code_place.h"
 #include "base/lock.h"
@@ -14,13 +14,27 @@
 enum {
     MAX_FRAMES = 32,
     TEXT_BYTES = 3072,
+    HABIT_SLOTS = 4096,
 };
 
 static struct lock lock; /* guards the two below; a leaf */
 static struct map ids;   /* of the stacks that have been sent, by their hash */
 static uint32_t last_id = FIRST_STACK_ID;
 
+enum habit {
+    HABIT_UNKNOWN,
+    HABIT_NO_STACK,
+    HABIT_STACK,
+};
+
+static _Atomic uint8_t habits[HABIT_SLOTS]; /* of the calls so far, by operation */
+
 static FAST_THREAD_LOCAL uint64_t last_call_id;
+static FAST_THREAD_LOCAL struct {
+    uint64_t call_id;
+    uint32_t operation;
+    uint32_t stack; /* or 0 */
+} ahead;
 
 static void take_lock(void)
 {
@@ -102,7 +116,7 @@ static void record_stack(const pitot_record *record)
     bool is_in_call = record->thread_id == outlet->thread_id;
     last_call_id = call_id;
     int cancellation = cancellation_suspend();
-    uint32_t id = is_in_call ? capture(outlet) : 0;
+    uint32_t id = !is_in_call ? 0 : ahead.call_id == call_id && ahead.stack ? ahead.stack : capture(outlet);
     cancellation_restore(cancellation);
     struct wire_call *wire = id ? outlet_reserve(outlet, sizeof *wire) : NULL;
     if (wire) {
@@ -112,12 +126,39 @@ static void record_stack(const pitot_record *record)
     outlet_close(outlet);
 }
 
+/* Only a command shows that its call needs a stack, and by then the call would be charged for it. So it is taken
+ * before the call starts, unless the operation is known to do without. */
+bool take_stack_ahead(const pitot_record *call, void *user)
+{
+    (void)user;
+    _Atomic uint8_t *habit = &habits[call->name_id % HABIT_SLOTS];
+    ahead.call_id = call->id;
+    ahead.operation = call->name_id;
+    ahead.stack = 0;
+    uint8_t known = atomic_load_explicit(habit, memory_order_relaxed);
+    struct outlet *outlet = known != HABIT_NO_STACK && outlet_takes_begins() ? outlet_open() : NULL;
+    if (!outlet)
+        return true;
+    if (known == HABIT_UNKNOWN)
+        atomic_compare_exchange_strong(habit, &known, HABIT_NO_STACK);
+    int cancellation = cancellation_suspend();
+    ahead.stack = capture(outlet);
+    cancellation_restore(cancellation);
+    outlet_close(outlet);
+    own_work_skip(call);
+    return true;
+}
+
 bool record_stack_at_begin(const pitot_record *record, void *user)
 {
     (void)user;
     pitot_role role = record->kind == PITOT_KIND_CALL ? record->call.operation->role : PITOT_ROLE_OTHER;
-    if (record->kind != PITOT_KIND_CALL || role == PITOT_ROLE_WAIT || role == PITOT_ROLE_BUILD)
-        record_stack(record);
+    if (record->kind == PITOT_KIND_CALL && role != PITOT_ROLE_WAIT && role != PITOT_ROLE_BUILD)
+        return false;
+    _Atomic uint8_t *habit = &habits[ahead.operation % HABIT_SLOTS];
+    if (record->call_id == ahead.call_id && atomic_load_explicit(habit, memory_order_relaxed) != HABIT_STACK)
+        atomic_store_explicit(habit, HABIT_STACK, memory_order_relaxed);
+    record_stack(record);
     return false;
 }
 

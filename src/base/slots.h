@@ -21,6 +21,8 @@ struct slots {
     size_t slot_size;
     void (*on_thread_exit)(struct slot *slot); /* runs on the exiting thread */
     _Atomic(struct slot *) first;
+    _Atomic long free_count; /* these two spare a new thread the walk past all the live ones */
+    _Atomic(struct slot *) search_start;
     pthread_key_t key;
     bool has_key;
 };

@@ -38,9 +38,9 @@ static ALWAYS_INLINE void describe_call(struct frame *frame, struct thread *thre
     thread->call = record;
 }
 
-/* Here and in the exit, `ticks` is 0 for now. */
+/* `over` is NULL unless the call has ended already. */
 static NOINLINE pitot_status enter_in_full(struct frame *frame, pitot_runtime *runtime, uint32_t index,
-                                           const uint64_t *arguments, uint64_t ticks)
+                                           const uint64_t *arguments, const pitot_call_info *over)
 {
     if (frame)
         frame->section.thread = NULL;
@@ -58,8 +58,10 @@ static NOINLINE pitot_status enter_in_full(struct frame *frame, pitot_runtime *r
     struct section section = section_enter(thread);
     audience listeners = section_audience(&section, atomic_load_explicit(&operation->listeners, memory_order_relaxed));
     frame->record.id = section_new_id(&section);
-    frame->record.start_ticks = listeners && !ticks ? core_ticks() : ticks;
+    frame->record.start_ticks = over ? over->start_ticks : listeners ? core_ticks() : 0;
     describe_call(frame, thread, runtime, operation, arguments);
+    if (over)
+        frame->record.end_ticks = over->end_ticks;
     frame->only_listener = NULL;
     frame->listeners = deliver_begin(listeners, &frame->record, thread_external_ids(thread));
     section_leave(&section);
@@ -72,7 +74,7 @@ pitot_status pitot_call_enter(pitot_frame *storage, pitot_runtime *runtime, uint
     struct thread *thread = own_thread;
     if (UNLIKELY(!thread || !frame || !runtime || !arguments || index >= runtime->operation_count ||
                  core.clock_source != CLOCK_SOURCE_CYCLES))
-        return enter_in_full(frame, runtime, index, arguments, 0);
+        return enter_in_full(frame, runtime, index, arguments, NULL);
     struct section section = section_enter(thread);
     const struct operation *operation = &runtime->operations[index];
     audience listeners = atomic_load_explicit(&operation->listeners, memory_order_relaxed) &
@@ -80,7 +82,7 @@ pitot_status pitot_call_enter(pitot_frame *storage, pitot_runtime *runtime, uint
     if (UNLIKELY(section_is_nested(&section) || !listeners || (listeners & (listeners - 1)) ||
                  thread->next_record_id == thread->record_id_limit || thread->external_count)) {
         section_leave(&section);
-        return enter_in_full(frame, runtime, index, arguments, 0);
+        return enter_in_full(frame, runtime, index, arguments, NULL);
     }
 
     const pitot_context *context = &core.contexts[__builtin_ctzll(listeners)];
@@ -108,6 +110,7 @@ static ALWAYS_INLINE void describe_end(pitot_record *record, uint64_t ticks, int
     record->call.returned = returned;
 }
 
+/* `ticks` is 0 for now. */
 static NOINLINE pitot_status exit_in_full(struct frame *frame, int32_t result, uint64_t returned, uint64_t ticks)
 {
     if (!frame)
@@ -155,6 +158,6 @@ pitot_status pitot_call_record(const pitot_call_info *info)
         return FAILURE(PITOT_ERROR_ARGUMENT,
                        "pitot_call_record: a call needs a start, and an end that is not before it");
     struct frame frame;
-    status = enter_in_full(&frame, own.runtime, own.operation, own.arguments, own.start_ticks);
+    status = enter_in_full(&frame, own.runtime, own.operation, own.arguments, &own);
     return status == PITOT_OK ? exit_in_full(&frame, 0, 0, own.end_ticks) : status;
 }

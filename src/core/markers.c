@@ -1,9 +1,11 @@
 /* Ranges, marks and pauses. They are a runtime like any other, registered at the first marker. */
-#include <pitot/marker.h>
+#include "core/markers.h"
 
 #include <string.h>
 
-#include "base/range_ids.h"
+#include <pitot/marker.h>
+
+#include "base/private_api.h"
 #include "core/contexts.h"
 
 /* With no tool a marker is a few instructions, which are fetched at once if they do not straddle a boundary. */
@@ -32,6 +34,11 @@ static ALWAYS_INLINE struct thread *observed_thread(void)
     return pitot_runtime_table(&info, 0) == &empty_table ? NULL : thread_get();
 }
 
+void markers_start(void)
+{
+    (void)pitot_runtime_table(&info, 0);
+}
+
 static ALWAYS_INLINE const struct symbol *find_name(struct thread *thread, const char *text)
 {
     uint64_t place = (uintptr_t)text * UINT64_C(0x9E3779B97F4A7C15) >> 32;
@@ -44,7 +51,7 @@ static ALWAYS_INLINE const struct symbol *find_name(struct thread *thread, const
     return *recent;
 }
 
-static ALWAYS_INLINE void describe(pitot_record *record, const struct open_range *range, pitot_range_details details)
+static ALWAYS_INLINE void describe(pitot_record *record, const struct open_range *range, pitot_range_form form)
 {
     record->kind = PITOT_KIND_RANGE;
     record->state = PITOT_STATE_OPEN;
@@ -56,11 +63,13 @@ static ALWAYS_INLINE void describe(pitot_record *record, const struct open_range
     record->call_id = range->call_id;
     record->start_ticks = range->start_ticks;
     record->end_ticks = 0;
-    record->range = details;
+    record->range = (pitot_range_details){form, range->depth};
+    if (form == PITOT_RANGE_CROSS_THREAD)
+        ((struct started_range_details *)&record->range)->queue = range->queue;
 }
 
-/* After a failure the range has no listeners, so ending it does nothing. */
-static ALWAYS_INLINE pitot_status begin_range(struct thread *thread, const char *text, pitot_range_details details,
+/* Set its depth and its queue first. After a failure the range has no listeners, so ending it does nothing. */
+static ALWAYS_INLINE pitot_status begin_range(struct thread *thread, const char *text, pitot_range_form form,
                                               struct open_range *range)
 {
     range->listeners = 0;
@@ -72,44 +81,75 @@ static ALWAYS_INLINE pitot_status begin_range(struct thread *thread, const char 
     struct section section = section_enter(thread);
     range->id = section_new_id(&section);
     range->call_id = thread_call_id(thread);
+    if (form != PITOT_RANGE_MARK)
+        thread->ranged_call_id = range->call_id;
     range->thread_id = thread->id;
     range->fork_count = core.fork_count;
     range->start_ticks = core_ticks();
     pitot_record record;
-    describe(&record, range, details);
+    describe(&record, range, form);
     audience listeners = section_audience(&section, runtime_listeners(runtime, PITOT_KIND_RANGE));
     range->listeners = deliver_begin(listeners, &record, thread_external_ids(thread));
+    range->start_ticks = record.start_ticks; /* the agent moves it past its own work */
     section_leave(&section);
     return PITOT_OK;
 }
 
-static ALWAYS_INLINE void end_range(struct thread *thread, const struct open_range *range, pitot_range_details details)
+static ALWAYS_INLINE void end_range(struct thread *thread, const struct open_range *range, pitot_range_form form)
 {
     if (!range->listeners || range->fork_count != core.fork_count)
         return;
     pitot_record record;
-    describe(&record, range, details);
+    describe(&record, range, form);
     record.state = PITOT_STATE_DONE;
-    record.end_ticks = details.form == PITOT_RANGE_MARK ? range->start_ticks : core_ticks();
+    record.end_ticks = form == PITOT_RANGE_MARK ? range->start_ticks : core_ticks();
+    if (form != PITOT_RANGE_MARK)
+        thread->ranged_call_id = thread_call_id(thread);
     struct section section = section_enter(thread);
     deliver_end(range->listeners, &record, thread_external_ids(thread));
     section_leave(&section);
 }
 
+static COLD bool add_stacks(uint32_t number)
+{
+    while (own_ranges.stacks.count <= number) {
+        if (!array_push(&own_ranges.stacks, (range_stack){0}))
+            return false;
+    }
+    return true;
+}
+
+/* With room for one more, or NULL. It may move during any callback. */
+static ALWAYS_INLINE range_stack *stack_with_room(uint32_t number)
+{
+    if (UNLIKELY(number >= own_ranges.stacks.count) && !add_stacks(number))
+        return NULL;
+    range_stack *stack = &own_ranges.stacks.items[number];
+    return array_reserve(stack, stack->count + 1) ? stack : NULL;
+}
+
+static ALWAYS_INLINE pitot_status push_on(struct thread *thread, uint32_t number, const char *name)
+{
+    range_stack *stack = stack_with_room(number); /* before the range starts, or it would pay for that */
+    if (!stack)
+        return FAILURE(PITOT_ERROR_MEMORY, "no memory for a range");
+    struct open_range range = {.depth = number < STACK_FIRST_DOMAIN ? own_ranges.shared_depth : (uint32_t)stack->count};
+    pitot_status status = begin_range(thread, name, PITOT_RANGE_NESTED, &range);
+    stack = stack_with_room(number);
+    if (!stack)
+        return FAILURE(PITOT_ERROR_MEMORY, "no memory for a range");
+    own_ranges.shared_depth += number < STACK_FIRST_DOMAIN;
+    /* Member by member: a wider load would stall on the stores that have just made them. */
+    stack->items[stack->count++] = (struct open_range){range.name,       range.listeners,   range.id,
+                                                       range.call_id,    range.start_ticks, range.thread_id,
+                                                       range.fork_count, range.depth,       0};
+    return status;
+}
+
 static NOINLINE pitot_status push(const char *name)
 {
     struct thread *thread = observed_thread();
-    if (!thread)
-        return PITOT_OK;
-    struct open_range range = {0};
-    pitot_range_details details = {PITOT_RANGE_NESTED, (uint32_t)own_ranges.open.count};
-    pitot_status status = begin_range(thread, name, details, &range);
-    if (!array_reserve(&own_ranges.open, own_ranges.open.count + 1))
-        return FAILURE(PITOT_ERROR_MEMORY, "no memory for a range");
-    /* Member by member: a wider load would stall on the stores that have just made them. */
-    own_ranges.open.items[own_ranges.open.count++] = (struct open_range){
-        range.name, range.listeners, range.id, range.call_id, range.start_ticks, range.thread_id, range.fork_count};
-    return status;
+    return thread ? push_on(thread, STACK_PITOT, name) : PITOT_OK;
 }
 
 WITHIN_A_LINE pitot_status pitot_range_push(const char *name)
@@ -117,15 +157,32 @@ WITHIN_A_LINE pitot_status pitot_range_push(const char *name)
     return is_known_to_be_idle() ? PITOT_OK : push(name);
 }
 
-static NOINLINE pitot_status pop(void)
+int pitot_private_push(uint32_t stack, const char *name)
 {
     struct thread *thread = observed_thread();
     if (!thread)
-        return PITOT_OK;
-    if (!own_ranges.open.count)
+        return RANGE_UNTRACKED;
+    return push_on(thread, stack, name) == PITOT_OK ? (int)own_ranges.stacks.items[stack].count - 1 : RANGE_FAILED;
+}
+
+static ALWAYS_INLINE int pop_from(uint32_t number)
+{
+    struct thread *thread = observed_thread();
+    if (!thread)
+        return RANGE_UNTRACKED;
+    if (number >= own_ranges.stacks.count || !own_ranges.stacks.items[number].count)
+        return RANGE_FAILED;
+    range_stack *stack = &own_ranges.stacks.items[number];
+    size_t place = --stack->count;
+    own_ranges.shared_depth -= number < STACK_FIRST_DOMAIN;
+    end_range(thread, &stack->items[place], PITOT_RANGE_NESTED);
+    return (int)place;
+}
+
+static NOINLINE pitot_status pop(void)
+{
+    if (pop_from(STACK_PITOT) == RANGE_FAILED)
         return FAILURE(PITOT_ERROR_STATE, "pitot_range_pop: this thread has no open range");
-    size_t depth = --own_ranges.open.count;
-    end_range(thread, &own_ranges.open.items[depth], (pitot_range_details){PITOT_RANGE_NESTED, (uint32_t)depth});
     return PITOT_OK;
 }
 
@@ -134,14 +191,23 @@ WITHIN_A_LINE pitot_status pitot_range_pop(void)
     return is_known_to_be_idle() ? PITOT_OK : pop();
 }
 
-static NOINLINE uint64_t start(const char *name)
+int pitot_private_pop(uint32_t stack)
+{
+    return pop_from(stack);
+}
+
+NOINLINE uint64_t pitot_private_start_on_queue(uint32_t queue, const char *name)
 {
     struct thread *thread = observed_thread();
     if (!thread)
         return RANGE_ID_WITH_NO_TOOL;
     struct open_range *range = malloc(sizeof *range);
+    if (!range)
+        return 0;
+    range->depth = 0;
+    range->queue = queue;
     uint64_t id = 0;
-    if (range && begin_range(thread, name, (pitot_range_details){PITOT_RANGE_CROSS_THREAD, 0}, range) == PITOT_OK) {
+    if (begin_range(thread, name, PITOT_RANGE_CROSS_THREAD, range) == PITOT_OK) {
         pthread_mutex_lock(&core.lock);
         if (map_put(&cross_thread_ranges, last_range_id + 1, range))
             id = ++last_range_id;
@@ -154,7 +220,7 @@ static NOINLINE uint64_t start(const char *name)
 
 WITHIN_A_LINE uint64_t pitot_range_start(const char *name)
 {
-    return is_known_to_be_idle() ? RANGE_ID_WITH_NO_TOOL : start(name);
+    return is_known_to_be_idle() ? RANGE_ID_WITH_NO_TOOL : pitot_private_start_on_queue(0, name);
 }
 
 static NOINLINE pitot_status stop(uint64_t id)
@@ -167,7 +233,7 @@ static NOINLINE pitot_status stop(uint64_t id)
     pthread_mutex_unlock(&core.lock);
     if (!range)
         return FAILURE(PITOT_ERROR_HANDLE, "pitot_range_stop: no open range has this id");
-    end_range(thread, range, (pitot_range_details){PITOT_RANGE_CROSS_THREAD, 0});
+    end_range(thread, range, PITOT_RANGE_CROSS_THREAD);
     free(range);
     return PITOT_OK;
 }
@@ -177,16 +243,28 @@ WITHIN_A_LINE pitot_status pitot_range_stop(uint64_t id)
     return is_known_to_be_idle() ? PITOT_OK : stop(id);
 }
 
-static NOINLINE pitot_status mark(const char *name)
+static ALWAYS_INLINE pitot_status mark_among(uint32_t number, const char *name)
 {
     struct thread *thread = observed_thread();
     if (!thread)
         return PITOT_OK;
     struct open_range range;
-    pitot_range_details details = {PITOT_RANGE_MARK, (uint32_t)own_ranges.open.count};
-    pitot_status status = begin_range(thread, name, details, &range);
-    end_range(thread, &range, details);
+    range.depth = own_ranges.shared_depth;
+    if (number >= STACK_FIRST_DOMAIN)
+        range.depth = number < own_ranges.stacks.count ? (uint32_t)own_ranges.stacks.items[number].count : 0;
+    pitot_status status = begin_range(thread, name, PITOT_RANGE_MARK, &range);
+    end_range(thread, &range, PITOT_RANGE_MARK);
     return status;
+}
+
+static NOINLINE pitot_status mark(const char *name)
+{
+    return mark_among(STACK_PITOT, name);
+}
+
+void pitot_private_mark(uint32_t stack, const char *name)
+{
+    (void)mark_among(stack, name);
 }
 
 WITHIN_A_LINE pitot_status pitot_mark(const char *name)

@@ -19,14 +19,13 @@ struct __attribute__((may_alias)) origin {
     uint64_t external_ids[ORIGIN_EXTERNAL_IDS];
 };
 
-/* A command starts with its call, unless the runtime has opened a range in that call, around its commands. */
+/* A command starts with its call, unless a range has begun or ended in that call: it must fall on the right side. */
 static ALWAYS_INLINE uint64_t command_start_ticks(const struct thread *thread)
 {
     const pitot_record *call = thread->call;
-    if (!call || !call->start_ticks)
+    if (!call || !call->start_ticks || UNLIKELY(thread->ranged_call_id == call->id))
         return core_ticks();
-    size_t depth = own_ranges.open.count;
-    return UNLIKELY(depth) && own_ranges.open.items[depth - 1].call_id == call->id ? core_ticks() : call->start_ticks;
+    return call->start_ticks;
 }
 
 static inline audience origin_audience(const struct origin *origin)

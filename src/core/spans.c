@@ -5,6 +5,7 @@
 
 #include "base/options.h"
 #include "base/pool.h"
+#include "base/private_api.h"
 #include "core/contexts.h"
 #include "core/origins.h"
 #include "core/samples.h"
@@ -287,6 +288,17 @@ pitot_status pitot_span_note_redundant(pitot_span handle)
     else if (handle)
         return FAILURE(PITOT_ERROR_HANDLE, "pitot_span_note_redundant: the span has ended, or is no copy");
     return PITOT_OK;
+}
+
+void pitot_private_amend(pitot_span handle, const pitot_dispatch_info *info)
+{
+    struct span *span = live_span(handle);
+    if (!span)
+        return;
+    pitot_command_details *command = &span->record.command;
+    command->queue = info->queue;
+    memcpy(command->grid, info->grid, sizeof command->grid);
+    memcpy(command->group, info->group, sizeof command->group);
 }
 
 pitot_status pitot_span_queued(pitot_span handle)

@@ -14,7 +14,7 @@ enum {
 };
 
 FAST_THREAD_LOCAL struct thread *own_thread;
-FAST_THREAD_LOCAL struct range_stack own_ranges;
+FAST_THREAD_LOCAL struct range_stacks own_ranges;
 
 static struct slots threads;
 static _Atomic uint64_t next_free_id = 1;
@@ -23,10 +23,17 @@ static _Atomic uint64_t next_free_id = 1;
  * they have all run. Only once, since the rounds of destructors are few, and the stack would leak after the last. */
 static void forget_ranges(void)
 {
-    if (own_ranges.open.count && !own_ranges.was_kept_at_exit && thread_claim())
+    bool is_any_open = false;
+    ARRAY_EACH (stack, &own_ranges.stacks)
+        is_any_open |= stack->count > 0;
+    if (is_any_open && !own_ranges.was_kept_at_exit && thread_claim()) {
         own_ranges.was_kept_at_exit = true;
-    else
-        array_free(&own_ranges.open);
+        return;
+    }
+    ARRAY_EACH (stack, &own_ranges.stacks)
+        array_free(stack);
+    array_free(&own_ranges.stacks);
+    own_ranges.shared_depth = 0;
 }
 
 static void forget_thread(struct slot *slot)

@@ -25,10 +25,15 @@ struct open_range {
     uint64_t start_ticks;
     uint32_t thread_id;
     uint32_t fork_count;
+    uint32_t depth;
+    uint32_t queue; /* the only one whose commands it holds, or 0 */
 };
 
-struct range_stack {
-    ARRAY(struct open_range) open;
+typedef ARRAY(struct open_range) range_stack;
+
+struct range_stacks {
+    ARRAY(range_stack) stacks; /* by their STACK_ number */
+    uint32_t shared_depth;     /* of those before the first domain */
     bool was_kept_at_exit;
 };
 
@@ -42,6 +47,7 @@ struct thread {
     uint64_t next_record_id;
     uint64_t record_id_limit;
     uint64_t last_queued_ticks;
+    uint64_t ranged_call_id;  /* the call in which a range last began or ended */
     const pitot_record *call; /* the innermost in progress, or NULL. Its start is 0 if nobody wanted that */
     const struct symbol *recent_names[RECENT_NAMES]; /* of ranges, by the address that they were given at */
     uint64_t external_tops[PITOT_MAX_TOOLS];
@@ -54,7 +60,7 @@ struct thread {
 extern FAST_THREAD_LOCAL struct thread *own_thread;
 
 /* Not in the slot, where a program's LeakSanitizer would not look, and so would report it as leaked. */
-extern FAST_THREAD_LOCAL struct range_stack own_ranges;
+extern FAST_THREAD_LOCAL struct range_stacks own_ranges;
 
 /* By tool; NULL if there are none. */
 static inline const uint64_t *thread_external_ids(const struct thread *thread)

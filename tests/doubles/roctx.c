@@ -41,4 +41,19 @@ EXPORTED int roctxProfilerResume(uint64_t thread_id)
 {
     return 0;
 }
+
+EXPORTED int roctxNameOsThread(const char *name)
+{
+    return 0;
+}
+
+EXPORTED int roctxNameHipDevice(const char *name, int device)
+{
+    return 0;
+}
+
+EXPORTED int roctxNameHipStream(const char *name, const void *stream)
+{
+    return 0;
+}
 /* NOLINTEND(misc-unused-parameters) */

@@ -8,6 +8,20 @@ foreach(name counting_tool own_tool stranger)
     target_link_libraries(${name} PRIVATE scenario libpitot)
 endforeach()
 
+add_executable(own_work own_work.c)
+target_link_libraries(own_work PRIVATE scenario libpitot)
+set_target_properties(own_work PROPERTIES ENABLE_EXPORTS ON)
+
+file(GLOB nvtx_roots ${PROJECT_SOURCE_DIR}/build/nvtx/targets/*)
+find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExtPayload.h HINTS ${nvtx_roots} ENV CUDA_HOME /usr/local/cuda
+          PATH_SUFFIXES include)
+if(NVTX_INCLUDE_DIR)
+    add_library(nvtx_headers INTERFACE)
+    target_include_directories(nvtx_headers SYSTEM INTERFACE ${NVTX_INCLUDE_DIR})
+    add_executable(nvtx_user nvtx_user.c)
+    target_link_libraries(nvtx_user PRIVATE scenario nvtx_headers libpitot)
+endif()
+
 add_executable(roctx_user roctx_user.c)
 target_link_libraries(roctx_user PRIVATE scenario roctx64)
 
@@ -21,6 +35,11 @@ foreach(name commands counted endings forking outlasting processes tallied threa
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} PRIVATE rig)
 endforeach()
+
+if(TARGET nvtx_headers)
+    add_executable(nvtx_opencl nvtx_opencl.c)
+    target_link_libraries(nvtx_opencl PRIVATE rig nvtx_headers)
+endif()
 
 add_executable(counted_with_pmu counted.c ../doubles/pmu.c)
 target_link_libraries(counted_with_pmu PRIVATE rig)

@@ -72,4 +72,15 @@ static void key_destructor(void)
     printf("%zd\n", (ssize_t)(mallinfo2().uordblks - bytes_before));
 }
 
-const struct scenario scenarios[] = {SCENARIO(ranges), SCENARIO(fork_in_range), SCENARIO(key_destructor), {0}};
+/* Pushes a range for each argument. */
+static void named(void)
+{
+    for (char **name = arguments; *name; name++) {
+        roctxRangePushA(*name);
+        roctxRangePop();
+    }
+    printf("%d\n", roctxNameOsThread("loader"));
+}
+
+const struct scenario scenarios[] = {
+    SCENARIO(named), SCENARIO(ranges), SCENARIO(fork_in_range), SCENARIO(key_destructor), {0}};

@@ -331,3 +331,11 @@ def test_the_gpu_checker_finds_every_known_answer_on_the_doubles_but_the_sum(wor
                *compile_gpu_program("-cudart=shared")]
     assert failures("") == failures("no_nesting") == ["a real GPU computes the right sum"]
     assert "kernels have their names, counts and shapes" in failures("drop")
+
+
+@pytest.mark.parametrize("fault, height", [("", 1), ("reshaped", 2)])
+def test_launches_are_numbered_once_each_even_if_their_records_differ(work, fault, height):
+    Path("input.yaml").write_text('jobs: [{pmc: [work_items], kernel_iteration_range: ["[3-4]"]}]')
+    record(work("numbered"), "-i", "input.yaml", env=faults(fault))
+    counted = "SELECT grid_x / 32, grid_y, value FROM dispatches d JOIN counters ON dispatch_id = d.id ORDER BY 1"
+    assert rows(counted) == [(3, height, 96 * height), (4, height, 128 * height)]

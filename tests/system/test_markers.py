@@ -2,40 +2,13 @@
 
 import os
 import re
-from pathlib import Path
 
 import pytest
-from driving import LIBDIR, SANITIZE, SOURCE, column, program, record, record_like_control, report, rows, run
-from driving import value
+from driving import BUILD, LIBDIR, SANITIZE, SOURCE, column, program, record, record_like_control, report, rows
+from driving import run, value
 from timelines import FORMATS, export
 
 KERNELS = "SELECT name, count(*) FROM dispatches WHERE state = 'done' GROUP BY 1"
-NVTX_PROGRAM = r"""
-#include <nvtx3/nvToolsExt.h>
-int main(void)
-{
-    nvtxDomainHandle_t domain = nvtxDomainCreateA("domain");
-    nvtxEventAttributes_t attributes = {NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE};
-    nvtxRangeId_t wide = nvtxRangeStartW(L"wide \u00e9\u6838\U0001F642");
-    nvtxRangePushA("narrow");
-    attributes.messageType = NVTX_MESSAGE_TYPE_ASCII;
-    attributes.message.ascii = "attribute";
-    nvtxRangePushEx(&attributes);
-    attributes.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
-    attributes.message.registered = nvtxDomainRegisterStringA(domain, "registered");
-    nvtxDomainRangePushEx(domain, &attributes);
-    attributes.message.registered = nvtxDomainRegisterStringW(domain, L"registered wide");
-    nvtxDomainMarkEx(domain, &attributes);
-    nvtxDomainRangePop(domain);
-    nvtxRangePop();
-    nvtxRangePop();
-    nvtxRangeEnd(wide);
-    nvtxDomainRangeEnd(domain, nvtxDomainRangeStartEx(domain, &attributes));
-    nvtxMarkA("mark");
-    nvtxNameOsThreadA(1, "ignored");
-    nvtxDomainDestroy(domain);
-}
-"""
 
 
 def compile_program(*arguments):
@@ -106,13 +79,53 @@ def test_ranges_may_be_popped_in_a_key_destructor_and_do_not_leak_if_never():
     ]
 
 
-def test_nvtx_ranges_are_recorded_in_every_form():
-    headers = [*SOURCE.glob("build/nvtx/targets/*/include/nvtx3"), *Path("/usr/local").glob("cuda/include/nvtx3")]
-    if not headers:
+def nvtx(*arguments, name="nvtx_user"):
+    path = BUILD / "tests" / "programs" / name
+    if not path.exists():
         pytest.skip("needs the NVTX 3 headers")
-    Path("nvtx.c").write_text(NVTX_PROGRAM)
-    record_like_control(compile_program("nvtx.c", f"-I{headers[0].parent}"))
-    assert rows("SELECT name, depth FROM ranges WHERE end_ns ORDER BY start_ns") == [
-        ("wide \u00e9\u6838\U0001f642", 0), ("narrow", 0), ("attribute", 1), ("registered", 2), ("registered wide", 3),
+    return [path, *arguments]
+
+
+def ended_ranges(order="start_ns"):
+    assert value("SELECT count(*) FROM ranges WHERE end_ns IS NULL") == 0
+    return rows(f"SELECT name, depth FROM ranges ORDER BY {order}")
+
+
+def test_nvtx_ranges_are_recorded_in_every_form():
+    record_like_control(nvtx("forms"))
+    assert ended_ranges() == [
+        ("wide \u00e9\u6838\U0001f642", 0), ("narrow", 0), ("attribute", 1), ("registered", 0), ("registered wide", 1),
         ("registered wide", 0), ("mark", 0),
     ]
+
+
+def test_each_nvtx_domain_has_a_handle_and_a_stack_of_its_own():
+    record(nvtx("domains"))
+    assert ended_ranges("end_ns") == [("inner", 1), ("first", 0), ("second", 0), ("third", 0), ("fourth", 1)]
+
+
+def test_a_pop_with_a_payload_ends_its_range():
+    record_like_control(nvtx("payload_pop"))
+    assert ended_ranges("end_ns") == [("init", 0), ("setup", 0), ("train", 0)]
+
+
+def test_a_range_is_named_by_the_message_in_its_payload_or_else_by_its_schema():
+    record(nvtx("payloads"))
+    assert ended_ranges() == [
+        ("pointed", 0), ("embedded", 0), ("registered", 0), ("wide", 1), ("schema", 1), ("schema", 1), ("embedded", 0)
+    ]
+
+
+OPERATORS = {
+    "aten::mm, seq = 7, op_id = 14": "aten::mm",
+    "aten::mm, op_id = 15, sizes = [[2, 4096], [[3], []], []], input_op_ids = [(14,0), (0,-1)]": "aten::mm",
+    "aten::add, sizes = [[4]]": "aten::add",
+    "f(a, b), seq = 0": "f(a, b)",
+    "x" * 300 + ", op_id = 1": "x" * 300,
+    **{name: name for name in ("read, seq = 7 of 9", "read, seq = ", "read, sizes = small", ", seq = 1", "a, b")},
+}
+
+
+def test_pytorchs_numbers_are_no_part_of_a_name():
+    record(nvtx("named", *OPERATORS))
+    assert column("SELECT name FROM ranges ORDER BY start_ns") == [*OPERATORS.values(), "wide"]

@@ -23,7 +23,8 @@ def abi_changes(baseline):
 
 
 def test_the_abi_is_as_released():
-    assert abi_changes(RELEASED / "libpitot.abi") == (0, "")
+    status, report = abi_changes(RELEASED / "libpitot.abi")
+    assert status == 0, report
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from driving import LAYER, LIBDIR, SANITIZE, SOURCE, assert_refused, pitot, program, record, rows, run, value
+from driving import BUILD, LAYER, LIBDIR, SANITIZE, SOURCE, assert_refused, column, pitot, program, record, rows, run
+from driving import value
 
 EXAMPLE = SOURCE / "examples" / "launch_counter.c"
 
@@ -106,4 +107,19 @@ def test_guests_need_only_libc_and_export_only_their_names():
         assert {name for name in names if name.startswith("pitot_")} <= {"pitot_tool_initialize", "pitot_hip_interpose"}
     exported = run(["nm", "-D", "--defined-only", "-j", LIBDIR / "libpitot.so"]).stdout.split()
     assert len(exported) > 20
-    assert all(name == "PITOT_1" or (name.startswith("pitot_") and name.endswith("@@PITOT_1")) for name in exported)
+    for name in set(exported) - {"PITOT_1", "PITOT_PRIVATE"}:
+        version = "@@PITOT_PRIVATE" if name.startswith("pitot_private_") else "@@PITOT_1"
+        assert name.startswith("pitot_") and name.endswith(version)
+
+
+@pytest.mark.parametrize("kind, table, flags", [
+    ("call", "calls", []), ("launch", "calls", ["--stacks"]), ("pushed", "ranges", []), ("started", "ranges", []),
+    ("allocation", "allocations", []),
+])
+def test_a_span_starts_after_pitots_own_work_in_a_process_a_thread_and_a_child(kind, table, flags):
+    record([BUILD / "tests" / "programs" / "own_work", kind], *flags)
+    spans = column(f"""SELECT start_ns FROM {table}
+                       WHERE id NOT IN (SELECT id FROM calls WHERE name = 'witness') ORDER BY 1""")
+    work = column("SELECT start_ns FROM calls WHERE name = 'witness' ORDER BY 1")
+    assert len(spans) == len(work) == 6 and len(set(work)) >= 3
+    assert all(span >= last_work for span, last_work in zip(spans, work))

@@ -5,8 +5,12 @@
 
 #include "adapters/cuda/activity.h"
 #include "adapters/cuda/injection.h"
+#include "adapters/cuda/library.h"
 #include "base/lock.h"
 #include "base/map.h"
+#include "base/private_api.h"
+
+#define DEFAULT_STREAM_KEY (UINT64_C(1) << 32) /* plus its device; any other stream's key is its id */
 
 static struct lock lock; /* guards the two below; taken before any lock of libpitot */
 static struct map devices;
@@ -32,9 +36,12 @@ static pitot_device *find_or_create(uint32_t id, const char *name)
 {
     lock_take(&lock);
     pitot_device *device = map_get(&devices, id);
-    if (UNLIKELY(!device))
+    bool is_new = !device;
+    if (UNLIKELY(is_new))
         device = create_device(id, name);
     lock_drop(&lock);
+    if (UNLIKELY(is_new))
+        pitot_private_bind(NAMED_CUDA_DEVICE, id, device, 0);
     return device;
 }
 
@@ -61,9 +68,27 @@ uint32_t queue_find(pitot_device *device, uint32_t context_id, uint32_t stream_i
     uint64_t key = (uint64_t)context_id << 32 | stream_id;
     lock_take(&lock);
     uint32_t queue = (uint32_t)(uintptr_t)map_get(&queues, key);
-    if (UNLIKELY(!queue) && pitot_queue_add(device, &queue) == PITOT_OK &&
+    bool is_new = !queue;
+    if (UNLIKELY(is_new) && pitot_queue_add(device, &queue) == PITOT_OK &&
         !map_put(&queues, key, (void *)(uintptr_t)queue))
         queue = 0;
     lock_drop(&lock);
+    if (UNLIKELY(is_new) && queue)
+        pitot_private_bind(NAMED_CUDA_QUEUE, stream_id, device, queue);
     return queue;
+}
+
+void queue_note_default(uint32_t device_id, uint32_t queue)
+{
+    pitot_private_bind(NAMED_CUDA_QUEUE, DEFAULT_STREAM_KEY + device_id, device_find(device_id), queue);
+}
+
+/* A handle comes back for a later stream, and an id does not. */
+uint64_t stream_name_key(uint64_t handle)
+{
+    CUstream stream = (CUstream)(uintptr_t)handle;
+    uint32_t id;
+    if (stream_is_default(stream))
+        return cupti.GetDeviceId(NULL, &id) == CUPTI_SUCCESS ? DEFAULT_STREAM_KEY + id : UINT64_MAX;
+    return cupti.GetStreamIdEx(NULL, stream, 0, &id) == CUPTI_SUCCESS ? id : UINT64_MAX;
 }

@@ -8,7 +8,9 @@
 
 #include "adapters/cuda/activity.h"
 #include "adapters/cuda/calls.h"
+#include "adapters/cuda/devices.h"
 #include "adapters/cuda/functions.h"
+#include "base/private_api.h"
 
 pitot_runtime *cuda_runtime;
 
@@ -88,6 +90,7 @@ static void start(void)
         cuda_warn("%s", why.text);
         return;
     }
+    pitot_private_set_keys(NAMED_CUDA_QUEUE, stream_name_key);
     if (cupti_has_known_records(&why))
         activity_start();
     else

@@ -10,6 +10,8 @@
 static _Thread_local struct {
     uint32_t uid;
     uint32_t id;
+    uint32_t device_id;
+    bool has_noted_default;
     pitot_device *device;
 } own_context;
 
@@ -23,6 +25,8 @@ static COLD void learn_context(const CUpti_CallbackData *data)
     if (!device_is_known(device_id))
         activity_flush(); /* for the record with its name, which CUPTI has held since cuInit */
     own_context.uid = data->contextUid;
+    own_context.device_id = device_id;
+    own_context.has_noted_default = false;
     own_context.device = device_find(device_id);
 }
 
@@ -38,6 +42,11 @@ static void place(struct work *work, const struct function *function, const CUpt
         cupti.GetStreamIdEx(data->context, work->stream, function->has_thread_stream, &stream_id) == CUPTI_SUCCESS) {
         work->command.device = own_context.device;
         work->command.queue = queue_find(own_context.device, own_context.id, stream_id);
+    }
+    if (!own_context.has_noted_default && stream_is_default(work->stream) && !function->has_thread_stream &&
+        work->command.queue) {
+        own_context.has_noted_default = true;
+        queue_note_default(own_context.device_id, work->command.queue);
     }
 }
 

@@ -8,8 +8,10 @@
 #include <string.h>
 
 #include "adapters/hip/releases.h"
+#include "adapters/hip/streams.h"
 #include "base/code_place.h"
 #include "base/lock.h"
+#include "base/private_api.h"
 
 enum {
     REGISTER_VERSIONS_PER_RELEASE = 100,
@@ -51,6 +53,7 @@ void pitot_hip_interpose(void *library, union hip_table *table)
             table->functions[i] = hip_entries.functions[i];
     }
     lock_drop(&lock);
+    pitot_private_set_keys(NAMED_HIP_QUEUE, stream_name_key);
 }
 
 /* False if another HIP's table was taken before. */
@@ -73,6 +76,7 @@ static bool take_table(struct dispatch_table *table, unsigned release)
         }
     }
     lock_drop(&lock);
+    pitot_private_set_keys(NAMED_HIP_QUEUE, stream_name_key);
     return former != ROUTE_TABLE;
 }
 

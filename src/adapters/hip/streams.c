@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "base/private_api.h"
+
 /* Handles that stand for a default stream. No real one has these low bits. */
 enum {
     LEGACY_STREAM = 1,
@@ -45,7 +47,10 @@ static pitot_device *add_device(int index)
     pitot_device *device = NULL;
     pitot_device *earlier = NULL;
     (void)pitot_device_add(hip_runtime, &info, &device);
-    return atomic_compare_exchange_strong(&devices[index], &earlier, device) ? device : earlier;
+    if (!atomic_compare_exchange_strong(&devices[index], &earlier, device))
+        return earlier;
+    pitot_private_bind(NAMED_HIP_DEVICE, (uint64_t)index, device, 0);
+    return device;
 }
 
 static struct object add_stream(uint64_t handle, int index)
@@ -56,15 +61,28 @@ static struct object add_stream(uint64_t handle, int index)
     uint32_t queue;
     if (!device || pitot_queue_add(device, &queue) != PITOT_OK)
         return (struct object){0};
-    return object_add(OBJECT_STREAM, handle, (struct object){queue, index});
+    struct object stream = object_add(OBJECT_STREAM, handle, (struct object){queue, index});
+    if (stream.value == queue)
+        pitot_private_bind(NAMED_HIP_QUEUE, handle, device, queue);
+    return stream;
 }
 
 /* Each device has its own, and has one more for each thread. */
+static uint64_t default_handle(bool is_threads_own, int index)
+{
+    uint64_t owner = (is_threads_own ? (uint64_t)pthread_self() * MAX_DEVICES : 0) + (uint64_t)index;
+    return owner * DEFAULT_STREAM_KINDS + (is_threads_own ? THREADS_OWN_STREAM : LEGACY_STREAM);
+}
+
+uint64_t stream_name_key(uint64_t handle)
+{
+    return handle <= THREADS_OWN_STREAM ? default_handle(handle == THREADS_OWN_STREAM, current_device()) : handle;
+}
+
 static struct object find_default_stream(bool is_threads_own)
 {
     int index = current_device();
-    uint64_t owner = (is_threads_own ? (uint64_t)pthread_self() * MAX_DEVICES : 0) + (uint64_t)index;
-    uint64_t handle = owner * DEFAULT_STREAM_KINDS + (is_threads_own ? THREADS_OWN_STREAM : LEGACY_STREAM);
+    uint64_t handle = default_handle(is_threads_own, index);
     struct object stream = object_find(OBJECT_STREAM, handle);
     return stream.value ? stream : add_stream(handle, index);
 }
@@ -85,8 +103,10 @@ hipStream_t stream_or_threads_own(hipStream_t stream)
 
 void stream_forget(hipStream_t stream)
 {
-    if ((uintptr_t)stream > THREADS_OWN_STREAM)
-        object_take(OBJECT_STREAM, (uintptr_t)stream);
+    if ((uintptr_t)stream <= THREADS_OWN_STREAM)
+        return;
+    object_take(OBJECT_STREAM, (uintptr_t)stream);
+    pitot_private_bind(NAMED_HIP_QUEUE, (uintptr_t)stream, NULL, 0);
 }
 
 void streams_reset(void)

@@ -22,6 +22,9 @@ struct object stream_find(hipStream_t stream);
 /* What a stream means to a function whose name ends in _spt. */
 hipStream_t stream_or_threads_own(hipStream_t stream);
 
+/* By which the name that the program gives a stream finds it. */
+uint64_t stream_name_key(uint64_t handle);
+
 void stream_forget(hipStream_t stream);
 
 /* Forgets those of the calling thread's device. */

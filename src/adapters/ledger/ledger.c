@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/map.h"
+#include "base/private_api.h"
 
 /* A vendor's device times are estimates on the host's clock, so a start may precede its own launch by a little. */
 #define MAX_EARLY_START_NS (100 * NS_PER_US)
@@ -110,19 +111,26 @@ bool ledger_start(pitot_runtime *owner, uint64_t (*read_clock)(void))
     runtime = owner;
     clock_reader = read_clock;
     unknown_launch.certainty = LEDGER_TENTATIVE;
-    stamp(&unknown_launch);
+    (void)pitot_origin_take(&unknown_launch.origin);
     const pitot_pool_options options = {.size = sizeof options, .object_size = sizeof(struct entry)};
     return pitot_pool_create(&options, &pool) == PITOT_OK &&
            pthread_atfork(take_lock, drop_lock, after_fork_in_child) == 0;
+}
+
+static ALWAYS_INLINE void describe(pitot_dispatch_info *info, const struct ledger_command *command,
+                                   const pitot_origin *origin)
+{
+    *info = (pitot_dispatch_info){sizeof *info, command->device, command->queue, command->name, .origin = origin};
+    memcpy(info->grid, command->grid, sizeof info->grid);
+    memcpy(info->group, command->group, sizeof info->group);
 }
 
 static pitot_span begin(const struct ledger_command *command, const pitot_origin *origin)
 {
     pitot_span span = 0;
     if (command->device && command->name) {
-        pitot_dispatch_info info = {sizeof info, command->device, command->queue, command->name, .origin = origin};
-        memcpy(info.grid, command->grid, sizeof info.grid);
-        memcpy(info.group, command->group, sizeof info.group);
+        pitot_dispatch_info info;
+        describe(&info, command, origin);
         (void)pitot_dispatch_begin(&info, &span);
     } else if (command->device) {
         pitot_copy_info info = {.size = sizeof info,
@@ -179,7 +187,7 @@ void ledger_expect(uint64_t id, const struct ledger_command *command, enum ledge
     cancel(given_up);
     if (UNLIKELY(given_up && is_lost))
         (void)pitot_runtime_warn(runtime, "the records of too many launches did not come in time; those that come "
-                                          "later have no call, and are shown as queued when tracing began");
+                                          "later have no call, and no time of queueing");
     if (UNLIKELY(!is_kept)) {
         cancel(launch.span);
         (void)pitot_runtime_warn(runtime, "no memory to follow a launch, so its commands are not tied to their call");
@@ -255,16 +263,28 @@ static bool are_alike(const struct ledger_command *left, const struct ledger_com
            memcmp(left->group, right->group, sizeof left->group) == 0;
 }
 
+/* A launch of the same kernel must not begin twice: tools number the launches, and choose by that what to count. */
+static void correct(struct launch *launch, const struct ledger_command *command)
+{
+    if (launch->span && command->name && command->name == launch->command.name &&
+        command->device == launch->command.device) {
+        pitot_dispatch_info info;
+        describe(&info, command, NULL);
+        pitot_private_amend(launch->span, &info);
+    } else {
+        cancel(launch->span);
+        launch->span = begin(command, &launch->origin);
+    }
+}
+
 void ledger_report(const struct ledger_record *record)
 {
     struct launch launch;
     claim(record->id, &launch);
     struct ledger_command command;
     complete(&command, record, &launch);
-    if (!launch.span || !are_alike(&command, &launch.command)) {
-        cancel(launch.span);
-        launch.span = begin(&command, &launch.origin);
-    }
+    if (!launch.span || !are_alike(&command, &launch.command))
+        correct(&launch, &command);
     if (record->state == PITOT_STATE_OPEN)
         return;
     uint64_t queued_ns = launch.queued_ns - record->start_ns < MAX_EARLY_START_NS ? record->start_ns : launch.queued_ns;

@@ -35,7 +35,7 @@ struct ledger_command {
 };
 
 enum ledger_certainty {
-    /* The call makes this command. It is replaced if its record shows other details. */
+    /* The call makes this command. It is corrected if its record shows other details. */
     LEDGER_CERTAIN,
     /* The call makes any number of commands, even none, as a graph launch does. What is expected only stands in for
      * them until the first record, so that a crash shows the launch: name it for the call, such as "(graph)". */

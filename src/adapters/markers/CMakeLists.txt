@@ -1,4 +1,5 @@
-pitot_guest_module(pitot-markers nvtx.c roctx.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+pitot_guest_module(pitot-markers ${sources})
 target_link_options(pitot-markers PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/markers.map)
 # Through a link, its origin is one folder deeper.
 set_target_properties(pitot-markers PROPERTIES INSTALL_RPATH "$ORIGIN/..;$ORIGIN/../.." BUILD_RPATH "$ORIGIN/../..")

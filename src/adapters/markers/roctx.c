@@ -4,8 +4,9 @@
 
 #include <pitot/marker.h>
 
+#include "adapters/markers/messages.h"
 #include "base/compiler.h"
-#include "base/range_ids.h"
+#include "base/private_api.h"
 
 /* Their declarations are in AMD's headers, which a build must not need. */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -18,12 +19,16 @@ static _Atomic uint64_t next_spare_id = FIRST_SPARE_ID;
 
 PITOT_API void roctxMarkA(const char *message)
 {
-    (void)pitot_mark(message ? message : "");
+    struct name name;
+    (void)pitot_mark(name_of_narrow(&name, message));
+    name_free(&name);
 }
 
 PITOT_API int roctxRangePushA(const char *message)
 {
-    (void)pitot_range_push(message ? message : "");
+    struct name name;
+    (void)pitot_private_push(STACK_ROCTX, name_of_narrow(&name, message));
+    name_free(&name);
     return depth++;
 }
 
@@ -31,13 +36,15 @@ PITOT_API int roctxRangePop(void)
 {
     if (depth == 0)
         return -1;
-    (void)pitot_range_pop();
+    (void)pitot_private_pop(STACK_ROCTX);
     return --depth;
 }
 
 PITOT_API uint64_t roctxRangeStartA(const char *message)
 {
-    uint64_t id = pitot_range_start(message ? message : "");
+    struct name name;
+    uint64_t id = pitot_range_start(name_of_narrow(&name, message));
+    name_free(&name);
     return id > RANGE_ID_WITH_NO_TOOL ? id : atomic_fetch_add_explicit(&next_spare_id, 1, memory_order_relaxed);
 }
 
@@ -76,14 +83,30 @@ PITOT_API uint32_t roctx_version_minor(void)
     return 1;
 }
 
-/* A program that names things, or brings AMD's tracer along, must still load. Pitot has no use for what they pass. */
+PITOT_API int roctxNameOsThread(const char *name)
+{
+    pitot_private_name(NAMED_THREAD, (uint64_t)gettid(), name);
+    return 0;
+}
+
+PITOT_API int roctxNameHipDevice(const char *name, int device)
+{
+    pitot_private_name(NAMED_HIP_DEVICE, (uint64_t)device, name);
+    return 0;
+}
+
+PITOT_API int roctxNameHipStream(const char *name, const void *stream)
+{
+    pitot_private_name(NAMED_HIP_QUEUE, (uintptr_t)stream, name);
+    return 0;
+}
+
+/* A program that names HSA's agents, or brings AMD's tracer along, must still load. Pitot has no use for what they
+ * pass. */
 static int pass_over(void)
 {
     return 0;
 }
 
-PITOT_API int roctxNameOsThread(void) __attribute__((alias("pass_over")));
 PITOT_API int roctxNameHsaAgent(void) __attribute__((alias("pass_over")));
-PITOT_API int roctxNameHipDevice(void) __attribute__((alias("pass_over")));
-PITOT_API int roctxNameHipStream(void) __attribute__((alias("pass_over")));
 PITOT_API int roctxRegisterTracerCallback(void) __attribute__((alias("pass_over")));

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/private_api.h"
 
 enum {
     DEVICE_NAME_BYTES = 1024,
@@ -45,16 +46,21 @@ static pitot_device *find_device(cl_device_id handle)
     return device;
 }
 
-/* Mesa's Rusticl does before 24.1.1. Its driver's version is Mesa's. */
-static bool locks_events(cl_device_id device)
+static bool is_on_platform(cl_device_id device, const char *wanted)
 {
     cl_platform_id platform = NULL;
     char name[DEVICE_NAME_BYTES] = "";
-    char version[VERSION_BYTES] = "";
     NEXT(clGetDeviceInfo)(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
     NEXT(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
-    if (strcmp(name, "rusticl") != 0)
+    return strcmp(name, wanted) == 0;
+}
+
+/* Mesa's Rusticl does before 24.1.1. Its driver's version is Mesa's. */
+static bool locks_events(cl_device_id device)
+{
+    if (!is_on_platform(device, "rusticl"))
         return false;
+    char version[VERSION_BYTES] = "";
     NEXT(clGetDeviceInfo)(device, CL_DRIVER_VERSION, sizeof version - 1, version, NULL);
     return strverscmp(version, "24.1.1") < 0;
 }
@@ -83,15 +89,23 @@ static COLD void remember(cl_command_queue handle, bool hides_profiling, const c
     NEXT(clGetCommandQueueInfo)(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     pitot_device *device = find_device(device_handle);
     bool has_locking_driver = locks_events(device_handle);
+    bool is_pocl = is_on_platform(device_handle, "Portable Computing Language");
+
+    uint32_t number = 0;
+    if (device && pitot_queue_add(device, &number) == PITOT_OK) {
+        pitot_private_bind(NAMED_OPENCL_DEVICE, (uintptr_t)device_handle, device, 0);
+        pitot_private_bind(NAMED_OPENCL_QUEUE, (uintptr_t)handle, device, number);
+    }
 
     opencl_lock();
     struct queue *queue = device ? entry_for(handle) : NULL;
     if (queue) {
         queue->device = device;
-        (void)pitot_queue_add(device, &queue->number);
+        queue->number = number;
         queue->is_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
         queue->hides_profiling = hides_profiling;
         queue->locks_events = has_locking_driver;
+        queue->mistimes_buffers = is_pocl;
         free(queue->asked_list);
         queue->asked_list = items ? malloc(items * sizeof *asked) : NULL;
         queue->asked_list_bytes = queue->asked_list ? items * sizeof *asked : 0;

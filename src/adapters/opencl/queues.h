@@ -13,6 +13,7 @@ struct queue {
     bool is_out_of_order;
     bool hides_profiling;
     bool locks_events; /* during their callbacks, which would hang if they asked about them. Fixed before any launch */
+    bool mistimes_buffers;           /* it times only the last step of a command buffer. Fixed likewise */
     cl_queue_properties *asked_list; /* what the program passed, while profiling is hidden */
     size_t asked_list_bytes;
 

@@ -57,14 +57,15 @@ static void write_record(void *place, const struct command *from, bool is_timed)
     const int32_t *threads = (const int32_t *)from->threads;
     uint8_t copy_kind = (uint8_t)from->copy_kind;
     if (from->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-        *(CUpti_ActivityKernel10 *)place = (CUpti_ActivityKernel10){COMMON,
-                                                                    .name = from->name,
-                                                                    .gridX = blocks[0],
-                                                                    .gridY = blocks[1],
-                                                                    .gridZ = blocks[2],
-                                                                    .blockX = threads[0],
-                                                                    .blockY = threads[1],
-                                                                    .blockZ = threads[2]};
+        *(CUpti_ActivityKernel10 *)place =
+            (CUpti_ActivityKernel10){COMMON,
+                                     .name = from->name,
+                                     .gridX = blocks[0],
+                                     .gridY = double_has_fault("reshaped") ? 2 : blocks[1],
+                                     .gridZ = blocks[2],
+                                     .blockX = threads[0],
+                                     .blockY = threads[1],
+                                     .blockZ = threads[2]};
     else if (from->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
         *(CUpti_ActivityMemcpy6 *)place = (CUpti_ActivityMemcpy6){COMMON, .copyKind = copy_kind, .bytes = from->bytes};
     else if (from->kind == CUPTI_ACTIVITY_KIND_MEMCPY2)

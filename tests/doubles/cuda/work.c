@@ -212,6 +212,22 @@ static void ending(void)
     exit(7);
 }
 
+/* Six launches of 1 to 6 blocks, after one that is refused and one that is only captured. */
+static void numbered(void)
+{
+    start();
+    void *device;
+    cudaStream_t stream;
+    OK(cudaMalloc(&device, BYTES));
+    OK(cudaStreamCreate(&stream));
+    CHECK(cudaLaunchKernel(add, (dim3){1, 1, 1}, (dim3){4096, 1, 1}, NULL, 0, NULL) == cudaErrorInvalidValue);
+    capture(stream, device);
+    for (unsigned blocks = 1; blocks <= 6; blocks++) {
+        launch(add, blocks, NULL);
+        OK(cudaDeviceSynchronize());
+    }
+}
+
 static void mappings(void)
 {
     start();
@@ -236,15 +252,7 @@ static void never_idle(void)
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(everything),
-    SCENARIO(driver),
-    SCENARIO(idle_calls),
-    SCENARIO(graphs),
-    SCENARIO(devices),
-    SCENARIO(threads),
-    SCENARIO(gaps),
-    SCENARIO(ending),
-    SCENARIO(mappings),
-    SCENARIO(never_idle),
-    {0},
+    SCENARIO(everything), SCENARIO(driver),   SCENARIO(idle_calls), SCENARIO(graphs),
+    SCENARIO(devices),    SCENARIO(threads),  SCENARIO(gaps),       SCENARIO(ending),
+    SCENARIO(numbered),   SCENARIO(mappings), SCENARIO(never_idle), {0},
 };

@@ -13,7 +13,7 @@ target_link_options(hip_double PRIVATE LINKER:--version-script=${CMAKE_CURRENT_S
 set_target_properties(hip_double PROPERTIES OUTPUT_NAME amdhip64 VERSION 6.3.0 SOVERSION 6)
 
 add_executable(hip_work work.c)
-target_link_libraries(hip_work PRIVATE hip_headers hip_double)
+target_link_libraries(hip_work PRIVATE hip_headers hip_double roctx64)
 
 find_library(HIP5_LIBRARY libamdhip64.so.5)
 find_library(HIP6_LIBRARY libamdhip64.so.6 HINTS ${PROJECT_SOURCE_DIR}/build/hip6/lib /opt/rocm/lib)

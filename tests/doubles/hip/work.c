@@ -10,6 +10,7 @@
 
 #include "base/compiler.h"
 #include "functions.h"
+#include "roctx.h"
 #include "tracer.h"
 
 enum {
@@ -222,15 +223,31 @@ static void lookup(void)
     SHOW(((__typeof__(hipGetDeviceCount) *)dlsym(RTLD_DEFAULT, "hipGetDeviceCount"))(&count));
 }
 
+/* Each kernel is called what its stream should be. */
+static void labelled(void)
+{
+    hipStream_t streams[2];
+    SHOW(roctxNameHipDevice("left", 0));
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        SHOW(hipStreamCreate(&streams[i]));
+    SHOW(roctxNameHipStream("early", streams[0]));
+    SHOW(roctxNameHipStream("usual", NULL));
+    SHOW(launch("early", 1000, streams[0]));
+    SHOW(launch("late", 1000, streams[1]));
+    SHOW(launch("usual", 1000, NULL));
+    SHOW(roctxNameHipStream("late", streams[1]));
+    settle();
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        {"commands", commands}, {"streams", streams}, {"graph", graph},     {"errors", errors},
-        {"memory", memory},     {"killed", killed},   {"threads", threads}, {"forked", forked},
-        {"rival", rival},       {"lookup", lookup},   {"names", names},     {"pools", pools},
+        {"commands", commands}, {"streams", streams}, {"graph", graph},       {"errors", errors}, {"memory", memory},
+        {"killed", killed},     {"threads", threads}, {"forked", forked},     {"rival", rival},   {"lookup", lookup},
+        {"names", names},       {"pools", pools},     {"labelled", labelled},
     };
     for (size_t i = 0; i < COUNT_OF(scenarios) && count == 2; i++) {
         if (strcmp(arguments[1], scenarios[i].name) == 0)

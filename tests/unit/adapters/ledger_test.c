@@ -193,11 +193,21 @@ TEST(refused_launches_and_empty_graphs_are_cancelled)
     assert_counts(3, 1, 2);
 }
 
+TEST(a_kernel_whose_record_has_another_shape_and_queue_begins_once)
+{
+    launch(13, &kernel);
+    report(13, (struct ledger_command){.queue = 4, .name = kernel.name, .grid = {5, 1, 1}});
+    assert_counts(1, 1, 0);
+    assert_int_equal(last.command.queue, 4);
+    assert_int_equal(last.command.grid[0], 5);
+}
+
 TEST(a_record_with_an_unknown_id_has_no_call)
 {
     report(9, kernel);
     assert_counts(1, 1, 0);
     assert_int_equal(last.call_id, 0);
+    assert_int_equal(last.command.times.queued_ns, 0);
     assert_int_equal(last.command.times.end_ns, END_NS);
 }
 
@@ -259,7 +269,8 @@ TEST(launches_with_no_record_are_bounded_and_told_of)
     assert_int_equal(seen.lost, 200);
 }
 
-RUN_TESTS(cmocka_unit_test_setup(a_launch_begins_in_its_call_and_ends_at_its_record, set_up),
+RUN_TESTS(cmocka_unit_test_setup(a_kernel_whose_record_has_another_shape_and_queue_begins_once, set_up),
+          cmocka_unit_test_setup(a_launch_begins_in_its_call_and_ends_at_its_record, set_up),
           cmocka_unit_test_setup(other_details_from_another_thread_keep_the_call_and_its_ids, set_up),
           cmocka_unit_test_setup(a_graph_outlasts_many_plain_launches, set_up),
           cmocka_unit_test_setup(a_pause_judges_by_the_time_of_the_launch, set_up),

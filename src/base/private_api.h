@@ -1,0 +1,81 @@
+/* What libpitot exports for Pitot's own adapters and agent alone. They come from one build with it, so any of this may
+ * change. All is safe from any thread. */
+#ifndef BASE_PRIVATE_API_H
+#define BASE_PRIVATE_API_H
+
+#include <pitot/runtime.h>
+#include <pitot/tool.h>
+
+enum {
+    RANGE_ID_WITH_NO_TOOL = 1 /* shared by every range that no tool sees; the others count up from it */
+};
+
+/* Each thread has a stack of ranges for each of these, so that no pop ends another interface's range. Those before the
+ * first domain count their depth together. */
+enum {
+    STACK_PITOT,
+    STACK_NVTX,
+    STACK_ROCTX,
+    STACK_OPENMP,
+    STACK_VULKAN,
+    STACK_FIRST_DOMAIN,
+};
+
+/* Both return the range's place on its stack, from 0, or else one of these. */
+enum {
+    RANGE_FAILED = -1,
+    RANGE_UNTRACKED = -2, /* there is no tool */
+};
+PITOT_API int pitot_private_push(uint32_t stack, const char *name);
+PITOT_API int pitot_private_pop(uint32_t stack);
+
+PITOT_API void pitot_private_mark(uint32_t stack, const char *name);
+
+/* As pitot_range_start(), for a range that holds only the commands of one queue. */
+PITOT_API uint64_t pitot_private_start_on_queue(uint32_t queue, const char *name);
+
+/* In place of the details of a cross-thread range. */
+struct __attribute__((may_alias)) started_range_details {
+    pitot_range_details range;
+    uint32_t queue; /* or 0 */
+};
+
+/* Corrects the queue, the grid and the group of a dispatch. It must not race with its end. */
+PITOT_API void pitot_private_amend(pitot_span span, const pitot_dispatch_info *info);
+
+/* A program names things through a marker interface, by their runtime's handles, and the runtime's adapter binds those
+ * handles to devices and queues. Either may come first. */
+enum named_kind {
+    NAMED_THREAD, /* by its id, which needs no binding */
+    NAMED_CUDA_DEVICE,
+    NAMED_CUDA_QUEUE,
+    NAMED_HIP_DEVICE,
+    NAMED_HIP_QUEUE,
+    NAMED_OPENCL_DEVICE,
+    NAMED_OPENCL_QUEUE,
+    NAMED_KIND_COUNT
+};
+
+PITOT_API void pitot_private_name(enum named_kind kind, uint64_t handle, const char *name);
+
+/* A key is the handle itself, unless the adapter says how to get it, on the thread that gives the name. */
+PITOT_API void pitot_private_set_keys(enum named_kind kind, uint64_t (*key_of)(uint64_t handle));
+
+/* With a queue of 0 it is the device that is meant. With no device the key is forgotten. */
+PITOT_API void pitot_private_bind(enum named_kind kind, uint64_t key, const pitot_device *device, uint32_t queue);
+
+/* For an adapter that hears of the name itself. */
+PITOT_API void pitot_private_rename(const pitot_device *device, uint32_t queue, const char *name);
+
+struct given_name {
+    const char *text;
+    uint32_t serial;                          /* from 1; a higher one was given later */
+    uint32_t number;                          /* of the thread or the queue; 0 for a device */
+    const pitot_runtime_description *runtime; /* these two are NULL for a thread */
+    const pitot_device_description *device;
+};
+
+/* There is one listener, which runs on any thread with no lock of libpitot held. */
+PITOT_API void pitot_private_on_name(void (*listener)(const struct given_name *name));
+
+#endif
