@@ -6,7 +6,11 @@
 
 /* As in omp.h, which the linter does not find. */
 int omp_get_thread_num(void);
+int omp_get_team_num(void);
 int omp_pause_resource_all(int kind);
+void omp_init_lock(void **lock);
+void omp_set_lock(void **lock);
+int omp_test_lock(void **lock);
 
 enum {
     ITEMS = 1000,
@@ -125,6 +129,62 @@ static void deferred(void)
 #pragma omp taskwait
 }
 
+/* The second team waits 20 ms for the first. */
+__attribute__((noinline)) static void teams(void)
+{
+#pragma omp teams num_teams(2) /* the league */
+    {
+        usleep(omp_get_team_num() == 0 ? 20 * MS : 0);
+#pragma omp parallel num_threads(1) /* the region of a team */
+        usleep(0);
+    }
+#pragma omp teams num_teams(1) /* the lone team */
+    usleep(0);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): that is what it is for */
+static void descend(int levels)
+{
+#pragma omp parallel num_threads(levels == 1 ? 2 : 1)
+    if (levels > 1)
+        descend(levels - 1);
+}
+
+static void deep(void)
+{
+    descend(100);
+    descend(100);
+}
+
+/* Each thread takes its own lock, and then tests or wants the other's. The alarm ends a deadlock. */
+static void cross(int only_tests)
+{
+    static void *locks[2];
+    omp_init_lock(&locks[0]);
+    omp_init_lock(&locks[1]);
+#pragma omp parallel num_threads(2)
+    {
+        omp_set_lock(&locks[omp_get_thread_num()]);
+#pragma omp barrier
+        alarm(1);
+        if (only_tests)
+            omp_test_lock(&locks[1 - omp_get_thread_num()]);
+        else
+            omp_set_lock(&locks[1 - omp_get_thread_num()]);
+    }
+    alarm(0);
+}
+
+static void deadlock(void)
+{
+    cross(0);
+}
+
+static void tested(void)
+{
+    cross(1);
+}
+
 static void soft_pause(void)
 {
     last();
@@ -146,7 +206,8 @@ int main(int argc, char **argv)
     } scenarios[] = {
         {"regions", regions},   {"tasks", tasks},           {"offload", offload},       {"benched", benched},
         {"last", last},         {"nested", nested},         {"exclusive", exclusive},   {"dependent", dependent},
-        {"deferred", deferred}, {"soft_pause", soft_pause}, {"hard_pause", hard_pause},
+        {"deferred", deferred}, {"soft_pause", soft_pause}, {"hard_pause", hard_pause}, {"teams", teams},
+        {"deep", deep},         {"deadlock", deadlock},     {"tested", tested},
     };
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) == 0)

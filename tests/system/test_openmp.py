@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -68,7 +69,7 @@ def test_target_regions_need_no_variable():
 
 def test_an_optimised_region_with_no_line_of_its_own_is_placed_near_one():
     record(offloading("-O1", "-Wl,-rpath,/usr/lib/llvm-19/lib"))
-    assert value("SELECT count(*) FROM dispatches WHERE name LIKE 'target in offload%openmp_work.c:4_)'") == 2
+    assert value("SELECT count(*) FROM dispatches WHERE name LIKE 'target in offload%openmp_work.c:__)'") == 2
 
 
 def test_a_program_without_symbols_still_has_its_regions_told_apart():
@@ -148,3 +149,28 @@ def test_a_runtime_that_starts_before_main_ends_without_a_warning():
     run(["clang-19", "-shared", "-fPIC", "-fopenmp", "early.c", "-o", "libearly.so"])
     command = built("clang-19", "last", "-Wl,--no-as-needed", Path("libearly.so").resolve())
     assert "warning" not in record(command).stderr and value("SELECT count(*) FROM ranges") == 2
+
+
+def test_each_team_is_a_range():
+    record(built("clang-19", "teams"), env={"KMP_TEAMS_THREAD_LIMIT": "2"})
+    assert rows("""SELECT substr(name, 1, 5), depth, count(DISTINCT tid), count(end_ns) FROM ranges
+                   GROUP BY name ORDER BY min(start_ns)""") == [
+        ("teams", 0, 2, 2), ("paral", 1, 2, 2), ("teams", 0, 1, 1)
+    ]
+    assert {"teams " + place("teams", each) for each in ("the league", "the lone team")} < range_names()
+    assert value("SELECT count(DISTINCT tid) FROM calls WHERE name = 'omp_parallel_join'") == 2
+    assert not report()["unfinished"]
+
+
+def test_regions_nest_to_any_depth():
+    record(built("clang-19", "deep"))
+    assert rows("SELECT depth, count(end_ns) FROM ranges WHERE tid = pid GROUP BY 1") == [(i, 2) for i in range(100)]
+    assert value("SELECT count(*) FROM calls WHERE name = 'omp_parallel_join' AND tid != pid") == 2
+
+
+def test_a_deadlock_on_locks_is_shown_and_a_failed_test_is_no_wait():
+    command = built("clang-19", "deadlock")
+    record(command, status=128 + signal.SIGALRM)
+    assert column("SELECT name FROM calls WHERE end_ns IS NULL") == ["omp_set_lock"] * 2
+    record([*command[:-1], "tested"])
+    assert not report()["unfinished"]

@@ -1,16 +1,19 @@
-/* Parallel regions and waits. On each thread a region is a range until that thread has done its share, and then a wait
- * until all have.
+/* Parallel regions, teams and waits. On each thread a region is a range until that thread has done its share, and then
+ * a wait until all have.
  *
  * The runtime tells a worker of a region's end only when it next has work for it, which may be much later or never. So
  * a worker's last wait is recorded after the fact, up to the moment at which the region's first thread saw the end.
  *
  * The first thread keeps that moment in a region of its own, of which it has a fixed number. When it runs out, it hands
- * the end times to the workers that have yet to wake, and takes all the ended regions back. */
+ * the end times to the workers that have yet to wake, and takes all the ended regions back. If they are all
+ * running it uses a spare, whose end it hands over at once. */
 #include "adapters/openmp/tool.h"
 
-#include <pitot/marker.h>
+#include <sys/mman.h>
 
+#include "base/array.h"
 #include "base/compiler.h"
+#include "base/private_api.h"
 #include "base/slots.h"
 
 #define TASKS_RANGE "openmp tasks"
@@ -18,13 +21,14 @@
 
 enum {
     RECENT_REGIONS = 64, /* the bits of a word */
-    MAX_LEVELS = 16,
     NO_WAIT = OPERATION_COUNT,
 };
 
 struct region {
     _Alignas(CACHE_LINE_BYTES) const char *name;
     _Atomic uint64_t end_ticks; /* 0 while it runs */
+    bool is_spare;
+    struct region *next_spare;
 };
 
 /* A thread's part in one region. */
@@ -32,16 +36,20 @@ struct level {
     struct region *region; /* NULL for one of the runtime's own */
     bool is_worker;
     bool is_in_range;
+    bool is_team;
 };
 
 struct thread {
     struct slot slot;
     unsigned depth;
     unsigned wait; /* the operation, or NO_WAIT. One that is put aside to run a task is kept in that task's data */
-    uint64_t late_wait_ticks; /* when a worker's last wait began; else 0 */
-    struct level levels[MAX_LEVELS];
+    uint64_t late_wait_ticks;   /* when a worker's last wait began; else 0 */
+    struct level *level;        /* the innermost, or NULL */
+    ARRAY(struct level) levels; /* fewer than the depth only if there was no memory */
     pitot_frame frame;
     uint64_t free_regions; /* a bit for each */
+    struct region *spares; /* idle ones. They are never freed, since a worker may yet look */
+    struct region *league; /* that it has just forked */
     const void *last_address;
     const char *last_name;
     /* The address of the region that this thread is a worker in, or last was. Its owner swaps that for HANDED_OVER and
@@ -55,7 +63,7 @@ static FAST_THREAD_LOCAL struct thread *own_thread;
 
 static void forget_thread(struct slot *slot)
 {
-    (void)slot;
+    array_free(&((struct thread *)slot)->levels);
     own_thread = NULL;
 }
 
@@ -63,14 +71,10 @@ static struct thread *get_thread(void)
 {
     if (UNLIKELY(!own_thread) && (own_thread = (struct thread *)slots_claim(&threads))) {
         own_thread->depth = 0;
+        own_thread->level = NULL;
         own_thread->wait = NO_WAIT;
     }
     return own_thread;
-}
-
-static struct level *current_level(struct thread *thread)
-{
-    return thread->depth && thread->depth <= MAX_LEVELS ? &thread->levels[thread->depth - 1] : NULL;
 }
 
 static void hand_over_end(struct thread *owner, struct thread *worker)
@@ -93,12 +97,33 @@ static void take_regions_back(struct thread *thread)
         hand_over_end(thread, (struct thread *)slot);
 }
 
+static COLD struct region *take_spare(struct thread *thread)
+{
+    struct region *spare = thread->spares;
+    if (spare)
+        thread->spares = spare->next_spare;
+    else if ((spare = mmap(NULL, sizeof *spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) ==
+             MAP_FAILED)
+        return NULL;
+    spare->is_spare = true;
+    return spare;
+}
+
+static COLD void return_spare(struct thread *thread, struct region *spare)
+{
+    for (struct slot *slot = atomic_load(&threads.first); slot; slot = slot->next)
+        atomic_compare_exchange_strong(&((struct thread *)slot)->joined, &(uint64_t){(uintptr_t)spare},
+                                       HANDED_OVER | atomic_load(&spare->end_ticks));
+    spare->next_spare = thread->spares;
+    thread->spares = spare;
+}
+
 static struct region *take_region(struct thread *thread)
 {
     if (UNLIKELY(!thread->free_regions))
         take_regions_back(thread);
     if (UNLIKELY(!thread->free_regions))
-        return NULL;
+        return take_spare(thread);
     struct region *region = &thread->regions[__builtin_ctzll(thread->free_regions)];
     thread->free_regions &= thread->free_regions - 1;
     if (thread->free_regions)
@@ -120,17 +145,19 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
     (void)task, (void)frame, (void)count;
     struct thread *thread = get_thread();
     parallel->ptr = NULL;
-    if (!thread || !return_address || ((unsigned)flags & ompt_parallel_league) || thread->depth >= MAX_LEVELS)
+    if (!thread || !return_address)
         return;
-    if (return_address != thread->last_address)
-        thread->last_name = place_name(CONSTRUCT_PARALLEL, return_address);
-    thread->last_address = return_address;
+    bool is_league = (unsigned)flags & ompt_parallel_league;
+    if (return_address != thread->last_address || is_league)
+        thread->last_name = place_name(is_league ? CONSTRUCT_TEAMS : CONSTRUCT_PARALLEL, return_address);
+    thread->last_address = is_league ? NULL : return_address;
     struct region *region = thread->last_name ? take_region(thread) : NULL;
     if (!region)
         return;
     atomic_store_explicit(&region->end_ticks, 0, memory_order_release);
     region->name = thread->last_name;
     parallel->ptr = region;
+    thread->league = is_league ? region : NULL;
 }
 
 static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags, const void *return_address)
@@ -139,38 +166,63 @@ static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
     struct region *region = parallel->ptr;
     if (region)
         atomic_store_explicit(&region->end_ticks, pitot_ticks(), memory_order_release);
+    if (region && UNLIKELY(region->is_spare) && own_thread)
+        return_spare(own_thread, region);
 }
 
 static void leave_range(struct level *level)
 {
     if (level && level->is_in_range) {
         level->is_in_range = false;
-        (void)pitot_range_pop();
+        (void)pitot_private_pop(STACK_OPENMP);
     }
 }
 
+static void enter_level(struct thread *thread, struct region *region, bool is_worker, bool is_team)
+{
+    bool is_kept = thread->levels.count == thread->depth++ &&
+                   array_push(&thread->levels, (struct level){region, is_worker, region != NULL, is_team});
+    thread->level = is_kept ? &thread->levels.items[thread->depth - 1] : NULL;
+    if (is_worker)
+        atomic_store_explicit(&thread->joined, (uintptr_t)region, memory_order_release);
+    if (region && is_kept)
+        (void)pitot_private_push(STACK_OPENMP, region->name);
+}
+
+static void leave_level(struct thread *thread)
+{
+    leave_range(thread->level);
+    thread->depth -= thread->depth > 0;
+    thread->levels.count = MIN(thread->levels.count, thread->depth);
+    bool is_known = thread->depth && thread->depth == thread->levels.count;
+    thread->level = is_known ? &thread->levels.items[thread->depth - 1] : NULL;
+}
+
+/* An initial task is a team's, or else a whole thread's, which is no region. */
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
                              unsigned int count, unsigned int index, int flags)
 {
     (void)count;
-    struct thread *thread = (unsigned)flags & ompt_task_initial ? NULL : get_thread();
-    if (thread && endpoint == ompt_scope_end) {
-        leave_range(current_level(thread));
-        thread->depth -= thread->depth > 0;
-    } else if (thread && ++thread->depth <= MAX_LEVELS) {
-        struct region *region = parallel->ptr;
-        *current_level(thread) = (struct level){region, index > 0, region != NULL};
-        if (index > 0)
-            atomic_store_explicit(&thread->joined, (uintptr_t)region, memory_order_release);
-        task->value = 0;
-        if (region)
-            (void)pitot_range_push(region->name);
+    struct thread *thread = get_thread();
+    if (!thread)
+        return;
+    bool is_initial = (unsigned)flags & ompt_task_initial;
+    if (endpoint == ompt_scope_end) {
+        if (!is_initial || (thread->level && thread->level->is_team))
+            leave_level(thread);
+        return;
     }
+    /* The only team of a league is given the data of the region outside. */
+    struct region *region = is_initial && index == 0 ? thread->league : parallel->ptr;
+    thread->league = NULL;
+    task->value = 0;
+    if (region || !is_initial)
+        enter_level(thread, region, index > 0, is_initial);
 }
 
 static void begin_wait(struct thread *thread, unsigned operation)
 {
-    struct level *level = current_level(thread);
+    struct level *level = thread->level;
     if (operation == WAIT_AT_REGION_END && (!level || !level->region))
         return;
     if (operation == WAIT_AT_REGION_END)
@@ -187,7 +239,7 @@ static void end_wait(struct thread *thread)
     thread->wait = NO_WAIT;
     if (operation == NO_WAIT)
         return;
-    const struct level *level = current_level(thread);
+    const struct level *level = thread->level;
     if (!thread->late_wait_ticks) {
         (void)pitot_call_exit(&thread->frame, 0, 0);
     } else if (level && level->region) {
@@ -196,6 +248,21 @@ static void end_wait(struct thread *thread)
             sizeof(pitot_call_info), openmp_runtime, operation, .start_ticks = thread->late_wait_ticks,
             .end_ticks = MAX(end_ticks ? end_ticks : pitot_ticks(), thread->late_wait_ticks)});
     }
+}
+
+void wait_begin(enum openmp_operation operation)
+{
+    struct thread *thread = get_thread();
+    if (thread) {
+        end_wait(thread);
+        begin_wait(thread, operation);
+    }
+}
+
+void wait_end(void)
+{
+    if (own_thread)
+        end_wait(own_thread);
 }
 
 static unsigned operation_of(ompt_sync_region_t kind, const void *return_address)
@@ -227,11 +294,8 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
                            int has_dependences, const void *return_address)
 {
     (void)parent, (void)frame, (void)task, (void)has_dependences, (void)return_address;
-    struct thread *thread = (unsigned)flags & ompt_task_taskwait ? get_thread() : NULL;
-    if (thread) {
-        end_wait(thread);
-        begin_wait(thread, WAIT_FOR_TASKS);
-    }
+    if ((unsigned)flags & ompt_task_taskwait)
+        wait_begin(WAIT_FOR_TASKS);
 }
 
 /* A thread that runs a task is not waiting. */
@@ -242,12 +306,12 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
         end_wait(thread);
     if (!thread || !prior || !next)
         return;
-    struct level *level = current_level(thread);
+    struct level *level = thread->level;
     if (thread->wait != NO_WAIT) {
         prior->value = thread->wait + 1;
         end_wait(thread);
         if (level && !level->is_in_range)
-            level->is_in_range = pitot_range_push(TASKS_RANGE) == PITOT_OK;
+            level->is_in_range = pitot_private_push(STACK_OPENMP, TASKS_RANGE) >= 0;
     }
     if (next->value)
         begin_wait(thread, (unsigned)next->value - 1);

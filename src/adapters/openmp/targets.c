@@ -29,7 +29,7 @@ struct thread {
     struct slot slot;
     unsigned target_depth;
     int device_number;
-    const void *return_address;
+    const pitot_name *name; /* of the target region that it is in */
     pitot_frame frame;
     uint64_t arguments[2];
     pitot_span command;
@@ -102,8 +102,10 @@ static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int de
     struct thread *thread = get_thread();
     if (thread && endpoint == ompt_scope_begin) {
         thread->device_number = device_number;
-        thread->return_address = return_address;
-        enter(thread, TARGET + ((unsigned)kind - ompt_target) % NO_WAIT % (TARGET_ALLOC - TARGET), device_number, 0);
+        unsigned operation = TARGET + ((unsigned)kind - ompt_target) % NO_WAIT % (TARGET_ALLOC - TARGET);
+        if (operation == TARGET) /* before the call starts, or it would pay for finding the place */
+            (void)pitot_name_intern(place_name(CONSTRUCT_TARGET, return_address), &thread->name);
+        enter(thread, operation, device_number, 0);
     } else if (thread) {
         leave(thread);
     }
@@ -125,8 +127,8 @@ static void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t *target, ompt_
     struct thread *thread = get_thread();
     const struct device *device = thread ? find_device(thread->device_number) : NULL;
     if (device && endpoint == ompt_scope_begin) {
-        pitot_dispatch_info info = {sizeof info, device->traced, .queue = device->queue};
-        if (pitot_name_intern(place_name(CONSTRUCT_TARGET, thread->return_address), &info.name) == PITOT_OK)
+        pitot_dispatch_info info = {sizeof info, device->traced, device->queue, .name = thread->name};
+        if (info.name)
             (void)pitot_dispatch_begin(&info, &thread->command);
         thread->start_ns = clock_ns();
     } else if (device) {

@@ -32,6 +32,10 @@ void regions_subscribe(ompt_set_callback_t set);
 void locks_subscribe(ompt_set_callback_t set);
 void targets_subscribe(ompt_set_callback_t set);
 
+/* The calling thread's wait, as a call. Ending one does nothing if there is none. */
+void wait_begin(enum openmp_operation operation);
+void wait_end(void);
+
 /* Warns if the program offloads, and the runtime will not tell us. */
 void targets_check_connection(void);
 
@@ -49,11 +53,12 @@ enum call_site call_site_of(const void *return_address);
 
 enum construct {
     CONSTRUCT_PARALLEL,
+    CONSTRUCT_TEAMS,
     CONSTRUCT_TARGET,
 };
 
 /* Such as "parallel in /path/app+0x1234", for a return address. The recorder turns the place into a function and a
- * line. It lasts as long as the process. NULL for a parallel region of the runtime's own. */
+ * line. It lasts as long as the process. NULL for a region of the runtime's own. */
 const char *place_name(enum construct construct, const void *return_address);
 
 #endif
