@@ -106,6 +106,56 @@ static void labels(void)
     vulkan_rig_close(&rig);
 }
 
+static VkCommandBuffer with_labels(const struct vulkan_rig *rig, int begins, uint32_t groups, int ends)
+{
+    VkCommandBuffer buffer = vulkan_rig_begin(rig, NULL, PRIMARY);
+    for (int i = 0; i < begins; i++)
+        EXTENSION(*rig, vkCmdBeginDebugUtilsLabelEXT)(buffer, LABEL(i ? "deep" : "step"));
+    vkCmdDispatch(buffer, groups, 1, 1);
+    for (int i = 0; i < ends; i++)
+        EXTENSION(*rig, vkCmdEndDebugUtilsLabelEXT)(buffer);
+    VK(vkEndCommandBuffer(buffer));
+    return buffer;
+}
+
+/* "step" goes around three submissions, and then around three batches of one, with 100 labels inside. With "beside",
+ * another queue has a dispatch of 4 groups meanwhile. */
+static void long_labels(void)
+{
+    struct vulkan_rig rig = vulkan_rig_open(false);
+    struct vulkan_rig other = vulkan_rig_open(false);
+    VkCommandBuffer buffers[] = {with_labels(&rig, 1, 1, 0), with_labels(&rig, 0, 2, 0), with_labels(&rig, 0, 3, 1)};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        VK(vulkan_rig_run(&rig, 1, &buffers[i]));
+        if (has_argument("beside"))
+            VK(vulkan_rig_dispatch(&other, 4));
+    }
+    buffers[0] = with_labels(&rig, 101, 1, 100);
+    VkSubmitInfo batches[COUNT_OF(buffers)];
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        batches[i] =
+            (VkSubmitInfo){VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &buffers[i]};
+    VK(vkQueueSubmit(rig.queue, COUNT_OF(batches), batches, VK_NULL_HANDLE));
+    VK(vkQueueWaitIdle(rig.queue));
+    vulkan_rig_close(&other);
+    vulkan_rig_close(&rig);
+}
+
+static void named(void)
+{
+    struct vulkan_rig rig = vulkan_rig_open(false);
+    const VkDebugUtilsObjectNameInfoEXT names[] = {
+        {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, NULL, VK_OBJECT_TYPE_DEVICE, (uintptr_t)rig.device,
+         "left"},
+        {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, NULL, VK_OBJECT_TYPE_QUEUE, (uintptr_t)rig.queue,
+         "compute"},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        VK(EXTENSION(rig, vkSetDebugUtilsObjectNameEXT)(rig.device, &names[i]));
+    VK(vulkan_rig_dispatch(&rig, 1));
+    vulkan_rig_close(&rig);
+}
+
 static void own_statistics(void)
 {
     struct vulkan_rig rig = vulkan_rig_open(true);
@@ -333,8 +383,10 @@ static void look_up(void)
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(shapes),         SCENARIO(reuse),    SCENARIO(transfers),  SCENARIO(labels),
-    SCENARIO(own_statistics), SCENARIO(gated),    SCENARIO(two_queues), SCENARIO(paced),
-    SCENARIO(backlog),        SCENARIO(repeated), SCENARIO(newer),      SCENARIO(suspended),
-    SCENARIO(odd_copies),     SCENARIO(messages), SCENARIO(look_up),    {0},
+    SCENARIO(shapes),         SCENARIO(reuse),       SCENARIO(transfers),
+    SCENARIO(labels),         SCENARIO(long_labels), SCENARIO(named),
+    SCENARIO(own_statistics), SCENARIO(gated),       SCENARIO(two_queues),
+    SCENARIO(paced),          SCENARIO(backlog),     SCENARIO(repeated),
+    SCENARIO(newer),          SCENARIO(suspended),   SCENARIO(odd_copies),
+    SCENARIO(messages),       SCENARIO(look_up),     {0},
 };

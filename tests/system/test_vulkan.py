@@ -112,6 +112,16 @@ def test_labels_are_ranges_with_the_device_time_inside():
     assert column("SELECT grid_x / 8 FROM dispatches ORDER BY 1") == [2, 3]
 
 
+@pytest.mark.parametrize("other_queue", ["idle"])
+def test_a_label_around_several_submissions_or_batches_is_one_range(other_queue):
+    record(work("long_labels", other_queue))
+    assert rows("SELECT name, count(*), count(end_ns), max(depth) FROM ranges GROUP BY 1") == [
+        ("deep", 100, 100, 100), ("step", 2, 2, 0)
+    ]
+    step = next(row for row in report()["ranges"] if row["name"] == "step")
+    assert step["device_ns"] == value("SELECT sum(end_ns - start_ns) FROM dispatches WHERE grid_x / 8 < 4")
+
+
 def test_counting_gives_way_to_the_programs_own_query():
     result = record_like_control(work("own_statistics"), "--counters", "invocations")
     assert "counted 48" in result.stdout and "statistics of its own" in result.stderr

@@ -5,6 +5,7 @@
 
 #include "adapters/vulkan/features.h"
 #include "adapters/vulkan/flights.h"
+#include "adapters/vulkan/labels.h"
 #include "adapters/vulkan/objects.h"
 #include "perf/events.h"
 
@@ -121,11 +122,8 @@ void device_destroy(VkDevice handle, const VkAllocationCallbacks *allocator)
     struct device *device = device_of(handle);
     flights_destroy(device);
     recordings_destroy(device);
-    MAP_EACH (entry, &device->objects[OBJECT_QUEUE]) {
-        struct queue *queue = entry->value;
-        array_free(&queue->open_labels);
-        array_free(&queue->open_ranges);
-    }
+    MAP_EACH (entry, &device->objects[OBJECT_QUEUE])
+        labels_destroy(entry->value);
     owner_remove(&vulkan_devices, handle);
     device->next.vkDestroyDevice(handle, allocator);
     free_device(device);

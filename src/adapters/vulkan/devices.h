@@ -30,14 +30,27 @@ struct flight;
 struct query_chunk;
 struct readback_block;
 
+typedef ARRAY(uint64_t) range_ids;
+
+/* Belongs to labels.c. */
+struct labels {
+    range_ids of_queue;
+    range_ids of_buffers; /* that outlast the call which began them */
+    /* The rest is of one call, in which the labels are numbered as they begin. */
+    ARRAY(size_t) lasting; /* the numbers of those that it leaves open */
+    size_t foreseen;
+    size_t played;
+    size_t lasting_played;
+    size_t nested_count;
+};
+
 /* Vulkan has the program use a queue from one thread at a time, which guards all but the flights in the air. */
 struct queue {
     VkQueue handle;
     uint32_t family;
     uint32_t number;
     VkCommandPool pool;
-    ARRAY(const char *) open_labels; /* that command buffers have begun and not yet ended */
-    ARRAY(uint64_t) open_ranges;     /* of the queue's own labels */
+    struct labels labels;
     struct flight *idle;
     struct readback_block *block; /* from which the next read-back gets its memory */
     size_t block_fill_bytes;
@@ -67,6 +80,7 @@ struct device {
     bool has_statistics;
     bool has_calibration;
     bool hides_calibration;
+    atomic_bool has_labels; /* in any command buffer so far */
 
     struct lock lock; /* guards the two below; a leaf */
     struct map objects[OBJECT_KIND_COUNT];

@@ -179,6 +179,7 @@ void recording_add_label(struct device *device, VkCommandBuffer handle, enum ope
     static struct lock lock; /* a leaf */
     static struct symbols labels;
     text = text ? text : "";
+    atomic_store_explicit(&device->has_labels, true, memory_order_relaxed);
     lock_take(&lock);
     const struct symbol *label = symbols_intern(&labels, text, strlen(text));
     lock_drop(&lock);

@@ -6,6 +6,7 @@
 
 #include "adapters/vulkan/objects.h"
 #include "adapters/vulkan/spirv.h"
+#include "base/private_api.h"
 
 struct shader {
     const pitot_name *debug_name; /* or NULL */
@@ -104,6 +105,9 @@ void object_set_name(struct device *device, VkObjectType type, uint64_t handle, 
         pipeline->name = name_of(text);
     if (shader)
         shader->debug_name = name_of(text);
+    const struct queue *queue = type == VK_OBJECT_TYPE_QUEUE ? object_find(device, OBJECT_QUEUE, handle) : NULL;
+    if (queue || type == VK_OBJECT_TYPE_DEVICE)
+        pitot_private_rename(device->traced, queue ? queue->number : 0, text);
     if (type == VK_OBJECT_TYPE_RENDER_PASS)
         object_add_copy(device, OBJECT_RENDER_PASS, handle, &(struct pipeline){.name = name_of(text)},
                         sizeof(struct pipeline));

@@ -12,10 +12,7 @@ static void *begin(struct launch *launch, VkQueue handle, size_t bytes)
 {
     flights_collect(launch->device);
     launch->queue = queue_of(launch->device, handle);
-    void *room = launch->queue && bytes ? malloc(bytes) : NULL;
-    if (room)
-        labels_resume(launch->queue);
-    return room;
+    return launch->queue && bytes ? malloc(bytes) : NULL;
 }
 
 /* Such a batch has an array with an item for each buffer, or cannot take an unprotected one. */
@@ -27,6 +24,15 @@ static bool is_followed(const VkSubmitInfo *batch)
         return true;
     vulkan_warn(UNFOLLOWED);
     return false;
+}
+
+static void foresee(const struct launch *launch, uint32_t count, const VkSubmitInfo *batches)
+{
+    for (const VkSubmitInfo *batch = batches; batch < batches + count; batch++) {
+        uint32_t buffer_count = is_followed(batch) ? batch->commandBufferCount : 0;
+        for (uint32_t i = 0; i < buffer_count; i++)
+            labels_foresee(launch->queue, recording_of(launch->device, batch->pCommandBuffers[i]));
+    }
 }
 
 static void follow(struct launch *launch, VkSubmitInfo *batch, VkCommandBuffer *buffers)
@@ -54,13 +60,14 @@ VkResult submit(struct device *device, PFN_vkQueueSubmit next, VkQueue queue, ui
     VkSubmitInfo *changed = begin(&launch, queue, bytes);
     if (!changed)
         return next(queue, count, batches, fence);
+    if (labels_begin_submission(device, launch.queue))
+        foresee(&launch, count, batches);
     VkCommandBuffer *buffers = (VkCommandBuffer *)(changed + count);
     for (uint32_t i = 0; i < count; buffers += 2 * batches[i++].commandBufferCount) {
         changed[i] = batches[i];
         if (is_followed(&batches[i]))
             follow(&launch, &changed[i], buffers);
     }
-    labels_suspend(launch.queue);
     VkResult result = next(queue, count, changed, launch_prepare(&launch, fence));
     launch_finish(&launch, fence, result);
     free(changed);
@@ -75,6 +82,15 @@ static bool is_followed_2(const VkSubmitInfo2 *batch)
     if (!is_plain)
         vulkan_warn(UNFOLLOWED);
     return is_plain;
+}
+
+static void foresee_2(const struct launch *launch, uint32_t count, const VkSubmitInfo2 *batches)
+{
+    for (const VkSubmitInfo2 *batch = batches; batch < batches + count; batch++) {
+        uint32_t buffer_count = is_followed_2(batch) ? batch->commandBufferInfoCount : 0;
+        for (uint32_t i = 0; i < buffer_count; i++)
+            labels_foresee(launch->queue, recording_of(launch->device, batch->pCommandBufferInfos[i].commandBuffer));
+    }
 }
 
 static void follow_2(struct launch *launch, VkSubmitInfo2 *batch, VkCommandBufferSubmitInfo *buffers)
@@ -104,13 +120,14 @@ VkResult submit_2(struct device *device, PFN_vkQueueSubmit2 next, VkQueue queue,
     VkSubmitInfo2 *changed = begin(&launch, queue, bytes);
     if (!changed)
         return next(queue, count, batches, fence);
+    if (labels_begin_submission(device, launch.queue))
+        foresee_2(&launch, count, batches);
     VkCommandBufferSubmitInfo *buffers = (VkCommandBufferSubmitInfo *)(changed + count);
     for (uint32_t i = 0; i < count; buffers += 2 * batches[i++].commandBufferInfoCount) {
         changed[i] = batches[i];
         if (is_followed_2(&batches[i]))
             follow_2(&launch, &changed[i], buffers);
     }
-    labels_suspend(launch.queue);
     VkResult result = next(queue, count, changed, launch_prepare(&launch, fence));
     launch_finish(&launch, fence, result);
     free(changed);
