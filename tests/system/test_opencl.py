@@ -166,6 +166,11 @@ def test_an_enqueued_command_buffer_is_one_dispatch():
     assert "calls to clSetContentSizeBufferPoCL are not traced" in pitot("report", TRACE).stderr
 
 
+def test_a_command_buffer_of_which_pocl_times_only_the_last_step_has_no_times():
+    assert "only their last step" in record(program("commands", "command_buffer")).stderr
+    assert rows("SELECT state, start_ns, end_ns FROM dispatches") == [("done", None, None)] * 3
+
+
 def test_provisional_functions_of_another_version_are_left_alone():
     result = record(program("commands", "command_buffer"), env=with_faults("version"))
     assert result.stdout == "6\n" and "the clCommand functions are not traced" in result.stderr

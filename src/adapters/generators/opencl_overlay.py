@@ -33,8 +33,8 @@ def _checked(hook: Hook, is_write: str) -> Hook:
     return replace(hook, before=(*hook.before, check))
 
 
-def _kernel(name: str, shape: str = "0, NULL, NULL", queue: str = "command_queue") -> Hook:
-    return _command(f"launch_dispatch(&launch, {queue}, {name}, {shape}, event)", "")
+def _kernel(name: str, shape: str = "0, NULL, NULL") -> Hook:
+    return _command(f"launch_dispatch(&launch, command_queue, {name}, {shape}, event)", "")
 
 
 def _map(size: str, pointer: str) -> Hook:
@@ -71,8 +71,8 @@ HOOKS = by_name({
     "clEnqueueNDRangeKernel": _kernel("kernel_name(kernel)", "work_dim, global_work_size, local_work_size"),
     "clEnqueueTask": _kernel("kernel_name(kernel)", f"1, {_ONE}, {_ONE}"),
     "clEnqueueNativeKernel": _kernel('fixed_name("(native kernel)")'),
-    "clEnqueueCommandBufferKHR": _kernel(
-        'fixed_name("(command buffer)")', queue="command_buffer_queue(command_buffer, num_queues, queues)"
+    "clEnqueueCommandBufferKHR": _command(
+        "launch_command_buffer(&launch, command_buffer_queue(command_buffer, num_queues, queues), event)", ""
     ),
     "clReleaseKernel": before("kernel_forget(kernel);"),
     "clCreateCommandBufferKHR "

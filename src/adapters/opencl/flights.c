@@ -31,6 +31,7 @@ struct flight {
     bool is_claimed;
     bool has_ended;
     bool has_callback;
+    bool has_false_times;
     bool was_called_back;
     cl_int called_back_status;
 };
@@ -68,7 +69,8 @@ static ALWAYS_INLINE void report_end(const struct flight *flight, cl_int status)
         turn_end(flight->turn);
     cl_event event = flight->event;
     pitot_device_times times = {0};
-    if (status == CL_COMPLETE && read_time(event, CL_PROFILING_COMMAND_END, &times.end_ns)) {
+    if (status == CL_COMPLETE && !flight->has_false_times &&
+        read_time(event, CL_PROFILING_COMMAND_END, &times.end_ns)) {
         read_time(event, CL_PROFILING_COMMAND_QUEUED, &times.queued_ns);
         read_time(event, CL_PROFILING_COMMAND_SUBMIT, &times.submit_ns);
         read_time(event, CL_PROFILING_COMMAND_START, &times.start_ns);
@@ -148,7 +150,8 @@ __attribute__((constructor)) static void create_pool(void)
     (void)pitot_pool_create(&options, &pool);
 }
 
-void flights_add(struct queue *queue, cl_event event, pitot_span span, struct turn *turn, struct check *check)
+void flights_add(struct queue *queue, cl_event event, pitot_span span, struct turn *turn, struct check *check,
+                 bool has_false_times)
 {
     void *memory;
     if (pitot_pool_allocate(pool, &memory) != PITOT_OK) {
@@ -162,8 +165,13 @@ void flights_add(struct queue *queue, cl_event event, pitot_span span, struct tu
     }
     /* It starts claimed, so a callback that comes before it is listed leaves the end to us. */
     struct flight *flight = memory;
-    *flight =
-        (struct flight){.queue = queue, .event = event, .span = span, .turn = turn, .check = check, .is_claimed = true};
+    *flight = (struct flight){.queue = queue,
+                              .event = event,
+                              .span = span,
+                              .turn = turn,
+                              .check = check,
+                              .has_false_times = has_false_times,
+                              .is_claimed = true};
     /* OpenCL 1.0 has no callbacks. Without one, only a wait ends the flight. */
     bool has_callback =
         !queue->locks_events && NEXT(clSetEventCallback)(event, CL_COMPLETE, on_complete, flight) == CL_SUCCESS;

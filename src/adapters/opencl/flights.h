@@ -7,7 +7,8 @@
 #include "adapters/opencl/turns.h"
 
 /* Takes over the span, the turn and the check if there are any, and one reference to the event. */
-void flights_add(struct queue *queue, cl_event event, pitot_span span, struct turn *turn, struct check *check);
+void flights_add(struct queue *queue, cl_event event, pitot_span span, struct turn *turn, struct check *check,
+                 bool has_false_times);
 
 /* How many events the driver has locked for callbacks on this thread. With any, flights_settle() does nothing. */
 extern FAST_THREAD_LOCAL unsigned flights_locked_events;

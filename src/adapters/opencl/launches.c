@@ -52,6 +52,16 @@ cl_event *launch_dispatch(struct launch *launch, cl_command_queue queue, const p
     return choose_event(launch, event);
 }
 
+cl_event *launch_command_buffer(struct launch *launch, cl_command_queue queue, cl_event *event)
+{
+    event = launch_dispatch(launch, queue, fixed_name("(command buffer)"), 0, NULL, NULL, event);
+    launch->has_false_times = launch->span && launch->queue->mistimes_buffers;
+    if (launch->has_false_times)
+        (void)pitot_runtime_warn(opencl_runtime,
+                                 "command buffers have no device times: PoCL times only their last step");
+    return event;
+}
+
 cl_event *launch_copy(struct launch *launch, cl_command_queue queue, pitot_direction direction, uint64_t bytes,
                       cl_bool blocking, cl_event *event)
 {
@@ -92,7 +102,7 @@ static NOINLINE void note_return_in_check(struct launch *launch)
 static NOINLINE cl_int follow_and_wait(const struct launch *launch)
 {
     NEXT(clRetainEvent)(launch->event);
-    flights_add(launch->queue, launch->event, launch->span, launch->turn, launch->check);
+    flights_add(launch->queue, launch->event, launch->span, launch->turn, launch->check, launch->has_false_times);
     cl_int status = NEXT(clWaitForEvents)(1, &launch->event);
     NEXT(clReleaseEvent)(launch->event);
     return status;
@@ -120,7 +130,7 @@ cl_int launch_enqueued(struct launch *launch, cl_int status)
         note_return_in_check(launch);
     if (UNLIKELY(launch->was_blocking))
         return follow_and_wait(launch);
-    flights_add(launch->queue, launch->event, launch->span, launch->turn, launch->check);
+    flights_add(launch->queue, launch->event, launch->span, launch->turn, launch->check, launch->has_false_times);
     return status;
 }
 

@@ -11,6 +11,7 @@ struct launch {
     cl_event event;
     cl_event *programs_event; /* where the program wants it too, or NULL */
     struct check *check;
+    bool has_false_times;
     /* Of a command that takes its turn. */
     struct counted_device *counted;
     struct turn *turn;
@@ -23,6 +24,9 @@ cl_event *launch_dispatch(struct launch *launch, cl_command_queue queue, const p
                           const size_t *grid, const size_t *group, cl_event *event);
 cl_event *launch_copy(struct launch *launch, cl_command_queue queue, pitot_direction direction, uint64_t bytes,
                       cl_bool blocking, cl_event *event);
+
+/* As launch_dispatch(). */
+cl_event *launch_command_buffer(struct launch *launch, cl_command_queue queue, cl_event *event);
 
 /* For a launch that is `counted`. It changes the call's wait list, and makes a blocking call return at once, to wait in
  * launch_enqueued() instead. `blocking` may be NULL. */
