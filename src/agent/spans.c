@@ -136,49 +136,72 @@ void record_span_end(const pitot_record *record, void *user)
     outlet_close(outlet);
 }
 
-static ALWAYS_INLINE bool write_range(struct outlet *outlet, const pitot_record *range, const void *expected_place)
+enum {
+    RANGE_BYTES = sizeof(struct wire_header) + sizeof(struct range_record)
+};
+
+/* Into room that is reserved, with a word more if there is a queue. */
+static ALWAYS_INLINE void commit_range(struct outlet *outlet, const pitot_record *range, uint32_t queue)
 {
-    bool is_started = range->range.form == PITOT_RANGE_CROSS_THREAD;
-    uint32_t queue = is_started ? ((const struct started_range_details *)&range->range)->queue : 0;
-    size_t bytes = sizeof(struct wire_header) + sizeof(struct range_record) + (queue ? sizeof(uint64_t) : 0);
-    struct wire_header *header = outlet_reserve(outlet, bytes);
-    if (!header)
-        return false;
+    size_t bytes = RANGE_BYTES + (queue ? sizeof(uint64_t) : 0);
+    struct wire_header *header = ring_cursor(&outlet->writer);
     *header = (struct wire_header){(uint16_t)wire_words(bytes), RECORD_RANGE, queue != 0, 0};
-    if (UNLIKELY(header != expected_place))
-        own_work_skip(range);
     struct range_record *fields = (struct range_record *)(header + 1);
     *fields = (struct range_record){span_fields(range), range->name_id, range->range.form, range->range.depth};
     if (queue)
         *(uint64_t *)(fields + 1) = queue;
     ring_commit(&outlet->writer, bytes);
-    return true;
+}
+
+static ALWAYS_INLINE uint32_t queue_of(const pitot_record *range)
+{
+    bool is_started = range->range.form == PITOT_RANGE_CROSS_THREAD;
+    return is_started ? ((const struct started_range_details *)&range->range)->queue : 0;
+}
+
+/* False, with nothing done, unless that is as simple as it usually is. */
+static ALWAYS_INLINE bool try_to_write_range(const pitot_record *range, bool is_begin)
+{
+    struct outlet *outlet = own_outlet;
+    if (!outlet_try_open(outlet))
+        return false;
+    bool is_simple = !queue_of(range) && (!is_begin || is_defined(outlet, range->name_id)) &&
+                     ring_has_room(&outlet->writer, RANGE_BYTES + EXIT_RESERVE_BYTES);
+    if (LIKELY(is_simple))
+        commit_range(outlet, range, 0);
+    outlet_close(outlet);
+    return is_simple;
+}
+
+static NOINLINE bool write_range_in_full(const pitot_record *range, bool is_begin)
+{
+    struct outlet *outlet = outlet_open();
+    if (!outlet)
+        return false;
+    bool has_name = !is_begin || is_defined(outlet, range->name_id) || define_name(outlet, range);
+    struct wire_header *header = has_name ? outlet_reserve(outlet, RANGE_BYTES + sizeof(uint64_t)) : NULL;
+    if (header) {
+        header->kind = RECORD_RANGE; /* a new chunk's page faults here */
+        own_work_skip(range);
+        commit_range(outlet, range, queue_of(range));
+    } else {
+        outlet_count_loss(is_begin ? LOSS_NO_ROOM : LOSS_END_NO_ROOM);
+    }
+    outlet_close(outlet);
+    return header != NULL;
 }
 
 /* Ranges ask the gate themselves: a paused context would miss the very range that opens it. */
 bool record_range_begin(const pitot_record *range, void *user)
 {
     (void)user;
-    const void *expected_place = own_work_expected_place();
-    struct outlet *outlet = gate_is_open() ? outlet_open() : NULL;
-    if (!outlet)
-        return false;
-    bool is_wanted = outlet_takes_begins();
-    bool is_written = is_wanted && (is_defined(outlet, range->name_id) || define_name(outlet, range)) &&
-                      write_range(outlet, range, expected_place);
-    if (is_wanted && !is_written)
-        outlet_count_loss(LOSS_NO_ROOM);
-    outlet_close(outlet);
-    return is_written;
+    return gate_is_open() && outlet_takes_begins() &&
+           (try_to_write_range(range, true) || write_range_in_full(range, true));
 }
 
 void record_range_end(const pitot_record *range, void *user)
 {
     (void)user;
-    struct outlet *outlet = outlet_open();
-    if (!outlet)
-        return;
-    if (!write_range(outlet, range, NULL))
-        outlet_count_loss(LOSS_END_NO_ROOM);
-    outlet_close(outlet);
+    if (!try_to_write_range(range, false))
+        (void)write_range_in_full(range, false);
 }

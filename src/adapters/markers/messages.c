@@ -87,13 +87,18 @@ const char *name_of_part(struct name *name, const char *message, size_t most_byt
     return cut_in_place(text);
 }
 
-const char *name_of_narrow(struct name *name, const char *message)
+static NOINLINE const char *name_with_comma(struct name *name, const char *message)
 {
     struct operator_call call;
+    return read_operator_call(message, &call) ? name_of_part(name, message, call.name_length) : message;
+}
+
+const char *name_of_narrow(struct name *name, const char *message)
+{
     name->long_text = NULL;
     if (!message)
         return "";
-    return read_operator_call(message, &call) ? name_of_part(name, message, call.name_length) : message;
+    return strchr(message, ',') ? name_with_comma(name, message) : message;
 }
 
 /* Not wcstombs(), which follows the program's locale. */

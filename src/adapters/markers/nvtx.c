@@ -112,7 +112,10 @@ static int push(const struct symbol *domain, const char *name)
     }                                                                                                \
     static type action##_narrow(const char *text)                                                    \
     {                                                                                                \
-        return action##_described(&(struct attributes){.message = {MESSAGE_NARROW, text}});          \
+        struct name name;                                                                            \
+        type result = action(NULL, name_of_narrow(&name, text));                                     \
+        name_free(&name);                                                                            \
+        return result;                                                                               \
     }                                                                                                \
     static type action##_wide(const wchar_t *text)                                                   \
     {                                                                                                \
