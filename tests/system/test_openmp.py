@@ -6,7 +6,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from driving import LIBDIR, SOURCE, column, outside_program, record, record_like_control, report, rows, run, value
+from driving import LIBDIR, SANITIZE, SOURCE, column, outside_program, record, record_like_control, report, rows, run
+from driving import value
 
 PROGRAM = SOURCE / "tests" / "programs" / "openmp_work.c"
 MS = 1_000_000
@@ -174,3 +175,9 @@ def test_a_deadlock_on_locks_is_shown_and_a_failed_test_is_no_wait():
     assert column("SELECT name FROM calls WHERE end_ns IS NULL") == ["omp_set_lock"] * 2
     record([*command[:-1], "tested"])
     assert not report()["unfinished"]
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="it brings a sanitizer of its own")
+def test_a_program_that_checks_for_leaks_finds_none_of_pitots():
+    record(built("gcc", "nested", "-fsanitize=leak", "-Wl,--no-as-needed", "-l:libomp.so.5"))
+    assert value("SELECT count(*) FROM ranges") == 4

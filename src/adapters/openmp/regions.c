@@ -43,9 +43,8 @@ struct thread {
     struct slot slot;
     unsigned depth;
     unsigned wait; /* the operation, or NO_WAIT. One that is put aside to run a task is kept in that task's data */
-    uint64_t late_wait_ticks;   /* when a worker's last wait began; else 0 */
-    struct level *level;        /* the innermost, or NULL */
-    ARRAY(struct level) levels; /* fewer than the depth only if there was no memory */
+    uint64_t late_wait_ticks; /* when a worker's last wait began; else 0 */
+    struct level *level;      /* the innermost, or NULL */
     pitot_frame frame;
     uint64_t free_regions; /* a bit for each */
     struct region *spares; /* idle ones. They are never freed, since a worker may yet look */
@@ -61,9 +60,13 @@ struct thread {
 static struct slots threads;
 static FAST_THREAD_LOCAL struct thread *own_thread;
 
+/* Fewer than the depth only if there was no memory. Not in the slot, where a program's LeakSanitizer would not look. */
+static FAST_THREAD_LOCAL ARRAY(struct level) own_levels;
+
 static void forget_thread(struct slot *slot)
 {
-    array_free(&((struct thread *)slot)->levels);
+    (void)slot;
+    array_free(&own_levels);
     own_thread = NULL;
 }
 
@@ -180,9 +183,9 @@ static void leave_range(struct level *level)
 
 static void enter_level(struct thread *thread, struct region *region, bool is_worker, bool is_team)
 {
-    bool is_kept = thread->levels.count == thread->depth++ &&
-                   array_push(&thread->levels, (struct level){region, is_worker, region != NULL, is_team});
-    thread->level = is_kept ? &thread->levels.items[thread->depth - 1] : NULL;
+    bool is_kept = own_levels.count == thread->depth++ &&
+                   array_push(&own_levels, (struct level){region, is_worker, region != NULL, is_team});
+    thread->level = is_kept ? &own_levels.items[thread->depth - 1] : NULL;
     if (is_worker)
         atomic_store_explicit(&thread->joined, (uintptr_t)region, memory_order_release);
     if (region && is_kept)
@@ -193,9 +196,9 @@ static void leave_level(struct thread *thread)
 {
     leave_range(thread->level);
     thread->depth -= thread->depth > 0;
-    thread->levels.count = MIN(thread->levels.count, thread->depth);
-    bool is_known = thread->depth && thread->depth == thread->levels.count;
-    thread->level = is_known ? &thread->levels.items[thread->depth - 1] : NULL;
+    own_levels.count = MIN(own_levels.count, thread->depth);
+    bool is_known = thread->depth && thread->depth == own_levels.count;
+    thread->level = is_known ? &own_levels.items[thread->depth - 1] : NULL;
 }
 
 /* An initial task is a team's, or else a whole thread's, which is no region. */
