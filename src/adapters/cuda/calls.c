@@ -111,9 +111,12 @@ void calls_take(const struct function *function, const CUpti_CallbackData *data)
             leave(call, data);
         return;
     }
+    bool launches = function->launches && activity_is_on();
+    if (launches)
+        launch_prepare(data);
     if (!call->function)
         enter(call, function, data);
-    if (function->launches && activity_is_on())
+    if (launches)
         launch_expect(&call->launch, function, data);
 }
 

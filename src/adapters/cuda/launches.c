@@ -30,13 +30,17 @@ static COLD void learn_context(const CUpti_CallbackData *data)
     own_context.device = device_find(device_id);
 }
 
+void launch_prepare(const CUpti_CallbackData *data)
+{
+    if (data->context && UNLIKELY(!own_context.device || own_context.uid != data->contextUid))
+        learn_context(data);
+}
+
 /* Leaves the command without a device if the thread has no context yet, or the stream is not valid. */
 static void place(struct work *work, const struct function *function, const CUpti_CallbackData *data)
 {
     if (!data->context)
         return;
-    if (UNLIKELY(!own_context.device || own_context.uid != data->contextUid))
-        learn_context(data);
     uint32_t stream_id;
     if (own_context.device &&
         cupti.GetStreamIdEx(data->context, work->stream, function->has_thread_stream, &stream_id) == CUPTI_SUCCESS) {

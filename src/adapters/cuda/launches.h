@@ -18,4 +18,8 @@ void launch_expect(struct launch *launch, const struct function *function, const
 /* The call failed, or was captured. */
 void launch_withdraw(const struct launch *launch);
 
+/* Learns of a new context, which can take a flush. Call it before launch_expect(), and before the call starts, which
+ * would else pay for that. */
+void launch_prepare(const CUpti_CallbackData *data);
+
 #endif
