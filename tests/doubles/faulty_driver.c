@@ -9,6 +9,7 @@
  *   locking    it is Rusticl, of the version in MESA, and aborts where that would hang: at a question about an event's
  *              state or times from that event's callback
  *   staging    a blocking write returns once its bytes are copied aside, and runs only at the next clFinish
+ *   draining   releasing a queue waits for its commands
  * With none it only announces itself, and so stands in for a user's own layer. */
 #include "adapters/opencl/api.h"
 
@@ -175,6 +176,13 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
     return status;
 }
 
+static cl_int release_queue(cl_command_queue queue)
+{
+    if (has_fault("draining"))
+        next.clFinish(queue);
+    return next.clReleaseCommandQueue(queue);
+}
+
 EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
                                size_t *param_value_size_ret)
 {
@@ -198,6 +206,7 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
     own.clSetMemObjectDestructorCallback = set_destructor;
     own.clEnqueueWriteBuffer = write_buffer;
     own.clFinish = finish;
+    own.clReleaseCommandQueue = release_queue;
     own.clGetEventInfo = get_event_info;
     own.clGetPlatformInfo = get_platform_info;
     own.clGetDeviceInfo = get_device_info;

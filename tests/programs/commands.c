@@ -150,6 +150,14 @@ static void sub_devices(void)
 
 #define EXTENSION(name) ((__typeof__(name) *)clGetExtensionFunctionAddressForPlatform(rig.platform, #name))
 
+static void release_queue_and_leave(void)
+{
+    struct rig rig = rig_open();
+    rig_launch(&rig, "add", 5);
+    OK(clReleaseCommandQueue(rig.queue));
+    _exit(0);
+}
+
 static void command_buffer(void)
 {
     struct rig rig = rig_open();
@@ -310,6 +318,7 @@ const struct scenario scenarios[] = {
     SCENARIO(out_of_order),
     SCENARIO(platforms),
     SCENARIO(sub_devices),
+    SCENARIO(release_queue_and_leave),
     SCENARIO(command_buffer),
     SCENARIO(failing),
     SCENARIO(paced),

@@ -100,6 +100,11 @@ def test_a_driver_that_locks_an_event_for_its_callbacks_is_asked_nothing_in_them
     assert value("SELECT count(end_ns) FROM dispatches") == (1 if wait == "callback" else 50)
 
 
+def test_what_the_release_of_a_queue_waited_for_is_done_even_if_callbacks_are_late():
+    record(program("commands", "release_queue_and_leave"), env=with_faults("callbacks draining"))
+    assert column("SELECT state FROM dispatches") == ["done"] * 5
+
+
 def test_memory_that_a_blocking_write_has_handed_back_is_not_read():
     record(program("commands", "write_twice_and_drop"), "--hash-copies", env=with_faults("staging"))
     assert value("SELECT count(*) FROM copies WHERE state = 'done' AND redundant IS NULL") == 2

@@ -137,7 +137,8 @@ HOOKS = by_name({
     "clSetEventCallback": instead("event_set_callback"),
     "clSetMemObjectDestructorCallback": instead("memory_set_destructor"),
     "clSetContextDestructorCallback": instead("context_set_destructor"),
-    "clFinish": after("flights_settle(0, NULL);"),
+    # Some drivers drain a queue at its last release.
+    "clFinish clReleaseCommandQueue": after("flights_settle(0, NULL);"),
     "clWaitForEvents": after("flights_settle(num_events, event_list);"),
     "clCreateUserEvent": after("if (returned) turns_note_user_events(+1);"),
     "clSetUserEventStatus": after(
