@@ -10,16 +10,6 @@
 #include "agent/spans.h"
 #include "agent/stacks.h"
 
-static bool read_recorder_address(const char *setting, struct recorder_address *recorder)
-{
-    char *end;
-    recorder->socket = strtoull(setting, &end, 16);
-    if (*end != ':')
-        return false;
-    recorder->token = strtoull(end + 1, &end, 16);
-    return *end == '\0';
-}
-
 /* `profile` may be NULL. */
 static pitot_status subscribe(pitot_tool *tool, pitot_context_options options, pitot_profile *profile)
 {
@@ -74,9 +64,7 @@ pitot_status pitot_tool_initialize(pitot_tool *tool)
 {
     static struct span_settings settings;
     struct recorder_address recorder;
-    const char *address = getenv(SETTING_RECORDER);
-    if (!address || !read_recorder_address(address, &recorder) ||
-        !kernel_filter_read(&settings.kernels, SETTING_KERNEL, SETTING_EXCLUDE_KERNEL))
+    if (!address_read(&recorder) || !kernel_filter_read(&settings.kernels, SETTING_KERNEL, SETTING_EXCLUDE_KERNEL))
         return PITOT_ERROR_ARGUMENT;
     settings.records_calls = !getenv(SETTING_NO_CALLS);
     outlet_initialize(&recorder);

@@ -10,6 +10,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "agent/exit_hook.h"
 #include "base/cancellation.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -19,7 +20,9 @@
 #define CONNECT_POLL_NS (100 * NS_PER_US)
 
 enum {
-    THREAD_NAME_BYTES = 16
+    THREAD_NAME_BYTES = 16,
+    /* This share of the chunks is held by no resting thread, so any number of threads can write. */
+    UNHELD_SHARE = 4,
 };
 
 enum link_state {
@@ -36,6 +39,8 @@ static struct recorder_address recorder;
 static _Atomic int link_state;
 static struct segment segment;
 static pid_t recorder_pid;
+static pid_t linked_pid;
+static _Atomic uint32_t chunk_holders;
 /* From signal handlers that interrupted the making of the segment. */
 static _Atomic uint64_t early_losses;
 /* The end of the latest pause before there was a segment, or 0. */
@@ -47,6 +52,9 @@ static void release_outlet(struct slot *slot)
     own_outlet = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     ring_seal(&outlet->writer);
+    if (outlet->holds_chunks)
+        atomic_fetch_sub(&chunk_holders, 1);
+    outlet->holds_chunks = false;
     atomic_store(&outlet->state, OUTLET_NEW);
 }
 
@@ -55,6 +63,7 @@ static void after_fork_in_child(void)
 {
     segment_close(&segment);
     atomic_store(&link_state, LINK_NONE);
+    atomic_store(&chunk_holders, 0);
     atomic_store(&early_losses, 0);
     atomic_store(&early_resume_ticks, 0);
     for (struct slot *slot = atomic_load(&outlets.first); slot; slot = slot->next)
@@ -63,11 +72,16 @@ static void after_fork_in_child(void)
 }
 
 /* The recorder is the parent of only the first process. For the others this may be all that it learns. */
-static void note_exit_code(int status, void *unused)
+static void note_exit_code(int status)
+{
+    if (atomic_load(&link_state) == LINK_UP && getpid() == linked_pid) /* the child of a vfork() shares our memory */
+        atomic_store(&segment.header->exit_code_plus_one, ((uint32_t)status & 0xFF) + 1);
+}
+
+static void at_exit(int status, void *unused)
 {
     (void)unused;
-    if (atomic_load(&link_state) == LINK_UP)
-        atomic_store(&segment.header->exit_code_plus_one, ((uint32_t)status & 0xFF) + 1);
+    note_exit_code(status);
 }
 
 void outlet_initialize(const struct recorder_address *address)
@@ -75,7 +89,8 @@ void outlet_initialize(const struct recorder_address *address)
     recorder = *address;
     slots_initialize(&outlets, sizeof(struct outlet), release_outlet);
     pthread_atfork(NULL, NULL, after_fork_in_child);
-    (void)on_exit(note_exit_code, NULL);
+    (void)on_exit(at_exit, NULL);
+    exit_hook_install(note_exit_code);
 }
 
 static uint32_t read_command_line(char *command, size_t room)
@@ -91,8 +106,13 @@ static uint32_t read_command_line(char *command, size_t room)
 
 static void say_unreachable(int error)
 {
-    const char *parts[] = {"pitot: ", program_invocation_short_name, " is not traced: cannot reach the recorder (",
-                           strerrordesc_np(error), "); it has ended, or is in another network namespace\n"};
+    const char *parts[] = {"pitot: ",
+                           program_invocation_short_name,
+                           " is not traced: cannot reach the recorder (",
+                           strerrordesc_np(error),
+                           ")",
+                           error == ECONNREFUSED ? "; it has ended, or a sandbox hides its network, /tmp and /var/tmp\n"
+                                                 : "\n"};
     struct iovec pieces[COUNT_OF(parts)];
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         pieces[i] = (struct iovec){(void *)parts[i], parts[i] ? strlen(parts[i]) : 0};
@@ -112,11 +132,15 @@ static bool make_link(void)
     static struct segment_offer offer; /* too large for a signal handler's stack */
     offer =
         (struct segment_offer){.clock_source = find_clock_source(), .rank_plus_one = job_place_read().rank_plus_one};
+    linked_pid = getpid();
+    offer.clock_lead_ns = clock_lead_ns();
     offer.start_ticks = pitot_ticks();
     offer.command_bytes = read_command_line(offer.command, sizeof offer.command);
     int error = segment_create(&segment, &recorder, &offer, &recorder_pid);
-    if (error)
+    if (error) {
         say_unreachable(error);
+        address_alert(&recorder, error);
+    }
     return segment.header != NULL;
 }
 
@@ -240,9 +264,20 @@ static void notice_dead_recorder(void)
         atomic_store(&segment.header->refuses_begins, 1);
 }
 
+static bool become_holder(void)
+{
+    uint32_t limit = segment.ring.chunk_count - segment.ring.chunk_count / UNHELD_SHARE;
+    uint32_t holders = atomic_load(&chunk_holders);
+    while (holders < limit && !atomic_compare_exchange_weak(&chunk_holders, &holders, holders + 1))
+        continue;
+    return holders < limit;
+}
+
 void *outlet_reserve_slowly(struct outlet *outlet)
 {
-    if (ring_renew(&segment.ring, &outlet->writer, outlet->thread_id, PATIENCE_NS))
+    outlet->holds_chunks = outlet->holds_chunks || become_holder();
+    if ((outlet->holds_chunks ? ring_renew : ring_borrow)(&segment.ring, &outlet->writer, outlet->thread_id,
+                                                          PATIENCE_NS))
         return ring_cursor(&outlet->writer);
     notice_dead_recorder();
     return NULL;

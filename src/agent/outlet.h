@@ -30,6 +30,7 @@ struct outlet {
     struct slot slot;
     struct ring_writer writer;
     _Atomic uint8_t state; /* an outlet_state */
+    bool holds_chunks;     /* between its records; if not, it borrows one for each */
     uint32_t thread_id;
     /* The headers of the enters that need no more than a copy: defined, and with no strings. By operation. */
     struct wire_header plain_enters[PLAIN_ENTER_SLOTS];

@@ -73,6 +73,8 @@ loss_list trace_list_losses(const struct trace *trace)
         if (flaw_of(*process))
             must(array_push(&list, (struct listed_loss){*process, {UNKNOWN, flaw_of(*process)}}));
     }
+    ARRAY_EACH (reason, &trace->uncounted_losses)
+        must(array_push(&list, (struct listed_loss){NULL, {UNKNOWN, *reason}}));
     if (trace->unreadable_streams)
         must(array_push(&list, (struct listed_loss){NULL, {UNKNOWN, "streams are missing or unreadable"}}));
     return list;
@@ -84,5 +86,5 @@ bool trace_is_intact(const struct trace *trace)
         if (flaw_of(*process))
             return false;
     }
-    return !trace->unreadable_streams;
+    return !trace->unreadable_streams && !trace->uncounted_losses.count;
 }

@@ -5,7 +5,7 @@
 #include "analysis/trace.h"
 
 struct listed_loss {
-    const struct process *process; /* NULL for streams that are missing or unreadable */
+    const struct process *process; /* NULL for one that has no stream, or none that can be read */
     struct loss loss;              /* its count may be UNKNOWN */
 };
 

@@ -5,26 +5,42 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "support/messages.h"
+#include "tracefile/directory.h"
+
+/* The wall clock strays from the raw one by no more than this, and a thousandth of the time that passes. */
+#define CLOCK_SLACK_NS (10 * NS_PER_MS)
 
 enum {
-    MAX_LISTED_GAPS = 8
+    MAX_LISTED_GAPS = 8,
+    STRAYING_DIVISOR = 1000,
 };
 
 /* The stream with the earliest origin on each host, by the host's name. */
 static void note_origin(struct map *hosts, struct process *process)
 {
     const struct process *earliest = process->host ? map_get(hosts, name_id(process->host)) : NULL;
-    if (process->host && (!earliest || process->stored_start.origin_ns < earliest->stored_start.origin_ns))
+    if (process->host && (!earliest || process->stored_start.origin_wall_ns < earliest->stored_start.origin_wall_ns))
         must(map_put(hosts, name_id(process->host), process));
+}
+
+/* Recorders in different time namespaces do not, whatever their host's name. */
+static bool share_clock(const struct process_record *earliest, const struct process_record *later)
+{
+    uint64_t wall_ns = later->origin_wall_ns - earliest->origin_wall_ns;
+    uint64_t slack_ns = CLOCK_SLACK_NS + wall_ns / STRAYING_DIVISOR;
+    return later->origin_ns - earliest->origin_ns - wall_ns + slack_ns <= 2 * slack_ns;
 }
 
 static void set_zero(const struct map *hosts, uint64_t zero_wall_ns, struct process *process)
 {
     const struct process *earliest = process->host ? map_get(hosts, name_id(process->host)) : NULL;
-    if (earliest)
-        process->timebase.zero_ns =
-            earliest->stored_start.origin_ns - (earliest->stored_start.origin_wall_ns - zero_wall_ns);
+    if (earliest) {
+        const struct process_record *own = &process->stored_start;
+        const struct process_record *anchor = share_clock(&earliest->stored_start, own) ? &earliest->stored_start : own;
+        process->timebase.zero_ns = anchor->origin_ns - (anchor->origin_wall_ns - zero_wall_ns);
+    }
     process_convert_times(process);
 }
 
@@ -73,9 +89,26 @@ static void reach_rank(struct gaps *gaps, int64_t rank)
     gaps->next_rank = MAX(gaps->next_rank, rank + 1);
 }
 
+/* It takes files that were copied together, or two jobs that claim a name on two hosts in the same instant. */
+static void check_single_job(struct trace *trace)
+{
+    ARRAY_EACH (launch, &trace->launches) {
+        const struct process *first = trace->launches.items[0];
+        struct stream_owner first_owner = stream_owner_of(first->stream.path);
+        struct stream_owner owner = stream_owner_of((*launch)->stream.path);
+        if (owners_share_job(&first_owner, &owner) &&
+            first->stored_start.rank_count == (*launch)->stored_start.rank_count)
+            continue;
+        trace_add_warning(trace, format_string("the trace holds streams of several jobs, which its figures mix"));
+        trace_add_uncounted_loss(trace, "the streams are of several jobs");
+        return;
+    }
+}
+
 /* The launches of the first run are in the order of their ranks. */
 void trace_check_ranks(struct trace *trace)
 {
+    check_single_job(trace);
     char *list;
     size_t length;
     struct gaps gaps = {must_have(open_memstream(&list, &length)), 0, 0};

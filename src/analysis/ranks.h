@@ -7,7 +7,7 @@
 /* Sets each stream's zero. Streams of one host share a clock, and hosts are aligned by their wall clocks. */
 void trace_align_hosts(struct trace *trace);
 
-/* Warns of ranks that are missing, and of those that ended badly. */
+/* Warns of ranks that are missing, that ended badly, or that are of another job. */
 void trace_check_ranks(struct trace *trace);
 
 /* Leaves out the processes of all but these ranks, given as "0,2-5". Says why if it fails. */

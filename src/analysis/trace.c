@@ -56,6 +56,25 @@ static void add_loss(struct process *process, uint64_t records, const char *reas
     same->records += (int64_t)MIN(records, (uint64_t)(INT64_MAX - same->records));
 }
 
+void trace_add_uncounted_loss(struct trace *trace, const char *text)
+{
+    const char *reason = trace_intern(trace, text);
+    ARRAY_EACH (known, &trace->uncounted_losses) {
+        if (*known == reason)
+            return;
+    }
+    must(array_push(&trace->uncounted_losses, reason));
+}
+
+static void load_loss(const struct loading *loading, const struct record *record)
+{
+    uint64_t records = ((const struct loss_record *)record->fields)->records;
+    if (records == UNCOUNTED_RECORDS)
+        trace_add_uncounted_loss(loading->trace, record_text(record, 0));
+    else
+        add_loss(loading->process, records, trace_intern(loading->trace, record_text(record, 0)));
+}
+
 static void load_record(const struct record *record, void *user)
 {
     struct loading *loading = user;
@@ -70,8 +89,7 @@ static void load_record(const struct record *record, void *user)
         process->stored_ending = *(const struct ending_record *)record->fields;
         process->has_ending = true;
     } else if (record->kind == RECORD_LOSS) {
-        add_loss(process, ((const struct loss_record *)record->fields)->records,
-                 trace_intern(loading->trace, record_text(record, 0)));
+        load_loss(loading, record);
     } else if (record->kind == RECORD_WARNING) {
         trace_add_warning(loading->trace, must_have(strdup(record_text(record, 0))));
     } else {
@@ -196,6 +214,7 @@ void trace_close(struct trace *trace)
     array_free(&trace->launches);
     array_free(&trace->runs);
     array_free(&trace->warnings);
+    array_free(&trace->uncounted_losses);
     symbols_free(&trace->names);
 }
 

@@ -57,7 +57,8 @@ struct trace {
     size_t typical_run_count;            /* at least 1 */
     const struct catalog *added_metrics; /* the user's, to be computed too; or NULL */
     ARRAY(const char *) warnings;
-    size_t unreadable_streams; /* or missing */
+    ARRAY(const char *) uncounted_losses; /* the reasons of those that belong to no process, such as an untraced one */
+    size_t unreadable_streams;            /* or missing */
     size_t host_count;
     int64_t host_error_ns; /* how far the hosts may be from each other on the timeline, or UNKNOWN */
     int64_t duration_ns;   /* of the recording */
@@ -96,6 +97,8 @@ static inline uint32_t name_id(const char *name)
 
 /* Adds a warning unless the trace has it already. Takes over the message. */
 void trace_add_warning(struct trace *trace, char *message);
+
+void trace_add_uncounted_loss(struct trace *trace, const char *text);
 
 /* Adds warnings for the streams that are live, cut or damaged. Damage is found by reading, so call it last. */
 void trace_check_streams(struct trace *trace);

@@ -46,6 +46,23 @@ uint64_t clock_wall_ns(void)
     return read_ns(CLOCK_REALTIME);
 }
 
+uint64_t clock_lead_ns(void)
+{
+    uint64_t lead_ns = 0;
+    uint64_t narrowest = UINT64_MAX;
+    for (int attempt = 0; attempt < PAIR_ATTEMPTS; attempt++) {
+        struct timespec wall = {0};
+        uint64_t before = read_ns(CLOCK_MONOTONIC);
+        syscall(SYS_clock_gettime, CLOCK_REALTIME, &wall); /* past any library that fakes the date */
+        uint64_t width = read_ns(CLOCK_MONOTONIC) - before;
+        if (width < narrowest) {
+            narrowest = width;
+            lead_ns = before + width / 2 - (uint64_t)(wall.tv_sec * NS_PER_SECOND + wall.tv_nsec);
+        }
+    }
+    return lead_ns;
+}
+
 struct clock_pair clock_read_pair(enum clock_source source)
 {
     struct clock_pair best = {.ns = clock_ns()};

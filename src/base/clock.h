@@ -26,6 +26,11 @@ enum clock_source clock_choose_source(void);
 
 uint64_t clock_ns(void);
 uint64_t clock_wall_ns(void);
+
+/* How far the monotonic clocks are ahead of the wall clock, modulo 2^64. It is the same for all processes of a host,
+ * until the wall clock is set, but for the offset of their time namespace. */
+uint64_t clock_lead_ns(void);
+
 struct clock_pair clock_read_pair(enum clock_source source);
 void clock_sleep_ns(uint64_t ns);
 

@@ -124,7 +124,7 @@ static bool read_options(const struct invocation *invocation, struct record_opti
         return fail("--runtime needs a name, such as 'opencl'");
     return check_pattern(values[OPTION_KERNEL], "--kernel") &&
            check_pattern(values[OPTION_EXCLUDE_KERNEL], "--exclude-kernel") && read_counters(invocation, record) &&
-           (!values[OPTION_MAX_SIZE] || read_max_size(values[OPTION_MAX_SIZE], record));
+           check_planned_runs(record) && (!values[OPTION_MAX_SIZE] || read_max_size(values[OPTION_MAX_SIZE], record));
 }
 
 /* A rank speaks of its own part alone, since the others may still be running. */

@@ -6,13 +6,16 @@
 
 #include "recorder/intake.h"
 #include "support/messages.h"
+#include "support/progress.h"
+
+#define JOIN_STEP_NS (250 * NS_PER_MS)
 
 struct collector {
     pthread_t thread;
     atomic_bool should_finish;
     _Atomic uint64_t stop_ticks;
     pid_t pid;
-    enum clock_source clock_source;
+    struct process_clock clock;
     const struct quota *quota;
     struct segment segment;
 
@@ -25,7 +28,7 @@ struct collector {
 };
 
 static const char *const loss_reasons[LOSS_REASON_COUNT] = {
-    [LOSS_NO_ROOM] = "no room in the buffer: the recorder was stalled, or over 2,000 threads held a part of it",
+    [LOSS_NO_ROOM] = "no room in the buffer: the recorder was stalled, or had no descriptor to spare",
     [LOSS_END_NO_ROOM] = "no room in the buffer for the end of a command or allocation, which so seems unfinished",
     [LOSS_SIGNAL_HANDLER] = "a signal handler made a call while its thread was writing a record",
 };
@@ -54,7 +57,7 @@ static void flush(struct collector *collector, bool is_last)
 
     intake_store_open_spans(intake, is_last);
     if (intake->pieces != collector->flushed_pieces)
-        stream_append_clock(intake->writer, collector->clock_source);
+        stream_append_clock(intake->writer, collector->clock);
     collector->flushed_pieces = intake->pieces;
     stream_flush(intake->writer);
 }
@@ -107,7 +110,7 @@ struct collector *collector_start(struct recording *recording, const struct proc
 {
     struct collector *collector = NEW(struct collector);
     collector->pid = process->pid;
-    collector->clock_source = process->clock_source;
+    collector->clock = process->clock;
     collector->quota = recording->quota;
     atomic_init(&collector->stop_ticks, UINT64_MAX);
     int error = segment_open(&collector->segment, file, chunk_count);
@@ -126,32 +129,52 @@ struct collector *collector_start(struct recording *recording, const struct proc
 
 void collector_stop_at(struct collector *collector, struct clock_pair moment)
 {
-    atomic_store(&collector->stop_ticks, ticks_in(collector->clock_source, moment));
+    atomic_store(&collector->stop_ticks, ticks_in(collector->clock, moment));
     atomic_store(&collector->segment.header->refuses_begins, 1);
 }
 
-void collector_finish(struct collector *collector, enum ending_cause cause, int number, struct tally *tally)
+static bool joins_soon(const struct collector *collector)
+{
+    uint64_t deadline_ns = clock_wall_ns() + JOIN_STEP_NS;
+    struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND), (long)(deadline_ns % NS_PER_SECOND)};
+    return pthread_timedjoin_np(collector->thread, NULL, &deadline) != ETIMEDOUT;
+}
+
+static void join(const struct collector *collector, struct patience patience)
+{
+    uint64_t lookups_before = symbols_count_lookups();
+    while (!joins_soon(collector)) {
+        symbols_set_haste(patience.is_over(patience.user));
+        if (symbols_count_lookups() > lookups_before)
+            progress_show_count("looking up source lines (Ctrl-C skips them)", symbols_count_lookups());
+    }
+    symbols_set_haste(false);
+    progress_clear();
+}
+
+void collector_finish(struct collector *collector, struct process_end end, struct patience patience,
+                      struct tally *tally)
 {
     struct segment_header *header = collector->segment.header;
     uint64_t stop_ticks = atomic_load(&collector->stop_ticks);
-    if (cause == ENDING_STILL_RUNNING && stop_ticks == UINT64_MAX)
-        collector_stop_at(collector, clock_read_pair(collector->clock_source));
+    if (end.cause == ENDING_STILL_RUNNING && stop_ticks == UINT64_MAX)
+        collector_stop_at(collector, moment_now());
     atomic_store(&collector->should_finish, true);
     ring_wake_reader(&collector->segment.ring);
-    uint64_t noticed_ticks = clock_ticks(collector->clock_source);
-    pthread_join(collector->thread, NULL);
+    uint64_t noticed_ticks = ticks_in(collector->clock, moment_now());
+    join(collector, patience);
 
-    struct ending_record ending = {cause, (uint64_t)number, noticed_ticks,
+    struct ending_record ending = {end.cause, (uint64_t)end.number, noticed_ticks,
                                    .stop_ticks = stop_ticks == UINT64_MAX ? 0 : stop_ticks};
     uint32_t exit_code_plus_one = atomic_load(&header->exit_code_plus_one);
-    if (cause == ENDING_UNKNOWN && exit_code_plus_one) {
+    if (end.cause == ENDING_UNKNOWN && exit_code_plus_one) {
         ending.cause = ENDING_EXIT;
         ending.number = (exit_code_plus_one - 1) & 0xFF;
     }
     const struct clock_pair *filled_at =
         stream_count_left_out(collector->intake.writer) ? quota_filled_at(collector->quota) : NULL;
     if (filled_at)
-        ending.stop_ticks = MIN(stop_ticks, ticks_in(collector->clock_source, *filled_at));
+        ending.stop_ticks = MIN(stop_ticks, ticks_in(collector->clock, *filled_at));
     struct stream_outcome outcome = recording_close_stream(collector->intake.writer, collector->pid, &ending);
     tally->has_left_out |= outcome.left_out_events > 0;
     if (outcome.has_no_file) {

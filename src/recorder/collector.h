@@ -2,6 +2,7 @@
 #ifndef RECORDER_COLLECTOR_H
 #define RECORDER_COLLECTOR_H
 
+#include "recorder/fates.h"
 #include "recorder/recording.h"
 #include "transport/segment.h"
 
@@ -22,6 +23,12 @@ struct tally {
     int streamless_error; /* an errno, or 0 for the quota */
 };
 
+/* Asked now and then while a collector is slow to finish, as it is with many source lines to look up. */
+struct patience {
+    bool (*is_over)(void *user);
+    void *user;
+};
+
 /* Maps the segment in `file`, which stays the caller's to close. `stop` is NULL unless recording has already
  * stopped. Returns NULL, with errno, on failure. */
 struct collector *collector_start(struct recording *recording, const struct process_start *process, int file,
@@ -32,6 +39,7 @@ void collector_stop_at(struct collector *collector, struct clock_pair moment);
 
 /* Takes the rest, ends the stream and frees the collector. An unknown cause becomes the exit code that the process
  * left in its segment, if it left one. */
-void collector_finish(struct collector *collector, enum ending_cause cause, int number, struct tally *tally);
+void collector_finish(struct collector *collector, struct process_end end, struct patience patience,
+                      struct tally *tally);
 
 #endif

@@ -3,31 +3,53 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "recorder/rounds.h"
 #include "support/messages.h"
 #include "tracefile/reader.h"
+
+#define TURN_PATIENCE_NS (2 * NS_PER_SECOND)
+#define TURN_RETRY_NS NS_PER_MS
 
 enum {
     MAX_STEM_BYTES = 200
 };
 
-/* Lists the streams in the directory, less those of this job's other ranks. */
-static bool list_old(struct destination *destination)
+/* It goes on without its turn where the file system has no locks, or thousands of ranks queue for one. */
+static void wait_for_turn(int directory)
 {
-    trace_listing_free(&destination->old);
-    if (!trace_list(destination->path, &destination->old))
+    uint64_t deadline_ns = clock_ns() + TURN_PATIENCE_NS;
+    while (flock(directory, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && clock_ns() < deadline_ns)
+        clock_sleep_ns(TURN_RETRY_NS);
+}
+
+void destination_end_turn(const struct destination *destination)
+{
+    if (destination->owner.rank_plus_one)
+        flock(destination->directory, LOCK_UN);
+}
+
+/* Opens the directory, and lists its streams, less those of this job's other ranks. False, with errno, on failure. */
+static bool enter(struct destination *destination)
+{
+    struct stream_owner *own = &destination->owner;
+    destination->directory = open(destination->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (destination->directory >= 0 && own->rank_plus_one)
+        wait_for_turn(destination->directory);
+    if (destination->directory < 0 || !trace_list(destination->path, &destination->old))
         return false;
-    const char *prefix = destination->prefix;
+    if (own->has_round)
+        own->round = choose_round(own, &destination->old);
+    stream_owner_print(own, destination->prefix);
     size_t kept = 0;
     ARRAY_EACH (path, &destination->old.stream_paths) {
-        const char *name = basename(*path);
-        if (*prefix && strncmp(name, prefix, strcspn(prefix, "-") + 1) == 0 &&
-            strncmp(name, prefix, strlen(prefix)) != 0)
+        struct stream_owner other = stream_owner_of(*path);
+        if (own->rank_plus_one && owners_share_job(own, &other) && other.rank_plus_one != own->rank_plus_one)
             free(*path);
         else
             destination->old.stream_paths.items[kept++] = *path;
@@ -36,15 +58,18 @@ static bool list_old(struct destination *destination)
     return true;
 }
 
-static bool is_made_by_another_rank(struct destination *destination)
+static void leave(struct destination *destination)
 {
-    return *destination->prefix && list_old(destination) && !destination->old.stream_paths.count &&
-           !destination->old.other_entries;
+    if (destination->directory >= 0)
+        close(destination->directory);
+    destination->directory = -1;
+    trace_listing_free(&destination->old);
 }
 
 static bool create_with_free_name(struct destination *destination, const char *program)
 {
     const char *stem = basename(program);
+    bool has_other_ranks = destination->owner.rank_plus_one && destination->place.rank_count != 1;
     for (unsigned number = 0;; number++) {
         free(destination->path);
         destination->path = number ? format_string("%.*s.%u.pitot", MAX_STEM_BYTES, stem, number)
@@ -52,36 +77,36 @@ static bool create_with_free_name(struct destination *destination, const char *p
         destination->was_created = mkdir(destination->path, S_IRWXU) == 0;
         if (!destination->was_created && errno != EEXIST)
             return fail("cannot create '%s': %s; choose another place with -o", destination->path, strerror(errno));
-        if (destination->was_created || is_made_by_another_rank(destination))
+        bool is_entered = (destination->was_created || has_other_ranks) && enter(destination);
+        if (destination->was_created && !is_entered)
+            return fail("cannot open '%s': %s", destination->path, strerror(errno));
+        if (is_entered && !destination->old.stream_paths.count && !destination->old.other_entries)
             return true;
-        trace_listing_free(&destination->old);
+        leave(destination);
     }
 }
 
 static bool is_being_written(const struct trace_listing *listing)
 {
-    bool is_live = false;
     ARRAY_EACH (path, &listing->stream_paths) {
-        int file = open(*path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        if (file >= 0) {
-            is_live |= stream_file_is_live(file);
-            close(file);
-        }
+        if (stream_is_live(*path))
+            return true;
     }
-    return is_live;
+    return false;
 }
 
 static bool check_existing(struct destination *destination, bool may_replace)
 {
     const char *path = destination->path;
-    if (!list_old(destination))
+    if (!enter(destination))
         return errno == ENOTDIR ? fail("'%s' already exists and is no directory; choose another name", path)
                                 : fail("cannot use '%s': %s", path, strerror(errno));
     bool is_trace = destination->old.stream_paths.count > 0;
     if (!is_trace && destination->old.other_entries && !*destination->prefix)
         return fail("'%s' already exists and is no trace; choose another name", path);
     if (is_trace && is_being_written(&destination->old))
-        return fail("'%s' is being written by another recording; choose another name", path);
+        return fail("'%s' is being written by another recording; choose another name%s", path,
+                    destination->owner.has_round ? ", or give the ranks of one job the same " SETTING_JOB : "");
     if (is_trace && !may_replace)
         return fail("'%s' already holds a trace; choose another name, or pass --force to replace it", path);
     if (faccessat(AT_FDCWD, path, W_OK | X_OK, AT_EACCESS) != 0)
@@ -93,9 +118,7 @@ static bool create_or_check(struct destination *destination, const char *path, b
 {
     destination->path = must_have(strdup(path));
     destination->was_created = mkdir(path, S_IRWXU) == 0;
-    if (destination->was_created)
-        return true;
-    if (errno != EEXIST)
+    if (!destination->was_created && errno != EEXIST)
         return fail("cannot create '%s': %s", path, strerror(errno));
     return check_existing(destination, may_replace);
 }
@@ -103,13 +126,8 @@ static bool create_or_check(struct destination *destination, const char *path, b
 bool destination_prepare(struct destination *destination, const char *path, const char *program, bool may_replace)
 {
     *destination = (struct destination){.directory = -1, .place = job_place_read()};
-    if (destination->place.rank_plus_one)
-        snprintf(destination->prefix, sizeof destination->prefix, "%016" PRIx64 "-%u-", destination->place.job,
-                 destination->place.rank_plus_one - 1);
-    if (!(path ? create_or_check(destination, path, may_replace) : create_with_free_name(destination, program)))
-        return false;
-    destination->directory = open(destination->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return destination->directory >= 0 || fail("cannot open '%s': %s", destination->path, strerror(errno));
+    destination->owner = owner_in_job(&destination->place);
+    return path ? create_or_check(destination, path, may_replace) : create_with_free_name(destination, program);
 }
 
 void destination_clear(struct destination *destination)
@@ -122,10 +140,8 @@ void destination_clear(struct destination *destination)
 
 void destination_free(struct destination *destination)
 {
-    if (destination->directory >= 0)
-        close(destination->directory);
+    leave(destination);
     if (destination->was_created && destination->place.rank_count <= 1)
         rmdir(destination->path);
-    trace_listing_free(&destination->old);
     free(destination->path);
 }

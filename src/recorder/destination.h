@@ -11,13 +11,18 @@ struct destination {
     int directory;
     bool was_created;
     struct job_place place;
-    char prefix[sizeof "0123456789abcdef-4294967295-"]; /* of this recorder's streams; "" outside a job */
-    struct trace_listing old;                           /* what --force will replace */
+    struct stream_owner owner;
+    char prefix[STREAM_PREFIX_BYTES]; /* of this recorder's streams; "" outside a job */
+    struct trace_listing old;         /* what --force will replace */
 };
 
 /* Makes sure of a place to write, and says why if there is none. With no `path` it picks a free name after `program`.
  * Nothing is removed yet. */
 bool destination_prepare(struct destination *destination, const char *path, const char *program, bool may_replace);
+
+/* Ranks of one host take turns from destination_prepare() until this, so that each sees the first stream of the last.
+ */
+void destination_end_turn(const struct destination *destination);
 
 /* Removes the old trace, once the program has started. */
 void destination_clear(struct destination *destination);

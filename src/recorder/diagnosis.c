@@ -207,20 +207,8 @@ static char *explain_gpu_runtimes(char *const *arguments, const struct filters *
     return cause;
 }
 
-static bool starts_a_recorder(char *const *arguments)
-{
-    for (; arguments[0] && arguments[1]; arguments++) {
-        if (strcmp(basename(arguments[0]), "pitot") == 0 && strcmp(arguments[1], "record") == 0)
-            return true;
-    }
-    return false;
-}
-
 static char *find_cause(char *const *arguments, const struct filters *filters, const char *loader)
 {
-    if (starts_a_recorder(arguments))
-        return format_string(
-            "the command seems to run an inner 'pitot record', which keeps the records for its own trace");
     char *cause = loader ? NULL : explain_gpu_runtimes(arguments, filters);
     if (!cause && !loader && filters_take_runtime(filters, "openmp"))
         cause = explain_openmp(arguments);
@@ -237,8 +225,8 @@ static char *find_cause(char *const *arguments, const struct filters *filters, c
     if (filters->omits_calls)
         return format_string("the program launched, copied and allocated nothing, and --no-calls left its calls out");
     return format_string("the program made no OpenCL call and used no other runtime that Pitot knows, or reached its "
-                         "driver by another way than the system's loader, or cleared its environment, or ran under an "
-                         "inner 'pitot record'%s",
+                         "driver by another way than the system's loader, or cleared its environment, or ran in a "
+                         "sandbox that hides the recorder%s",
                          programs_interpret(arguments) && library_is_on_path(HIP_LIBRARY) ? ", or " HIP_THROUGH_DLSYM
                                                                                           : "");
 }

@@ -93,6 +93,50 @@ static void prepend(const char *variable, char *path)
     add_to_list(variable, path, true);
 }
 
+static void drop_paths_under(const char *variable, const char *folder)
+{
+    const char *given = getenv(variable);
+    if (!given || !strstr(given, folder))
+        return;
+    char *old = must_have(strdup(given));
+    set_or_unset(variable, NULL);
+    const char *item;
+    size_t length;
+    for (const char *list = old; list_next(&list, ':', &item, &length);) {
+        bool is_under = strncmp(item, folder, strlen(folder)) == 0 && strchr("/:", item[strlen(folder)]);
+        if (!is_under)
+            add_to_list(variable, must_have(strndup(item, length)), false);
+    }
+    free(old);
+}
+
+/* An outer recording may come from another installation, whose adapters would report everything a second time. */
+static void drop_outer_installation(void)
+{
+    static const char *const variables[] = {
+        "PITOT_TOOLS",
+        "OPENCL_LAYERS",
+        "XDG_CONFIG_DIRS",
+        "VK_IMPLICIT_LAYER_PATH",
+        "OMP_TOOL_LIBRARIES",
+        "LD_LIBRARY_PATH",
+        "LD_PRELOAD",
+        "CUDA_INJECTION64_PATH",
+        "NVTX_INJECTION64_PATH",
+        "ROCPROFILER_REGISTER_LIBRARY",
+    };
+    const char *tools = getenv("PITOT_TOOLS");
+    const char *end = tools ? strstr(tools, "/" AGENT_FILE) : NULL;
+    if (!end)
+        return;
+    const char *colon = memrchr(tools, ':', (size_t)(end - tools));
+    const char *start = colon ? colon + 1 : tools;
+    char *folder = must_have(strndup(start, (size_t)(end - start)));
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        drop_paths_under(variables[i], folder);
+    free(folder);
+}
+
 bool filters_take_runtime(const struct filters *filters, const char *runtime)
 {
     return !filters->runtimes || list_has_name(filters->runtimes, runtime);
@@ -205,9 +249,10 @@ void injection_apply(const struct injection *injection, char *const *arguments)
     const struct filters *filters = injection->filters;
     const struct tool_list *tools = &injection->tools;
     const struct recorder_address *recorder = injection->recorder;
+    drop_outer_installation();
     apply_adapters(injection);
     if (!recorder) {
-        set_or_unset("PITOT_TOOLS", NULL); /* which may hold an outer recording's agent */
+        set_or_unset("PITOT_TOOLS", NULL);
         return;
     }
 
@@ -223,7 +268,8 @@ void injection_apply(const struct injection *injection, char *const *arguments)
         prepend("PITOT_TOOLS", path ? path : must_have(strdup(tools->paths[i])));
     }
     prepend("PITOT_TOOLS", installed_path(AGENT_FILE));
-    char *address = format_string("%" PRIx64 ":%" PRIx64, recorder->socket, recorder->token);
+    char *address =
+        format_string(ADDRESS_FORMAT, recorder->socket, recorder->token, recorder->pid, recorder->pid_namespace);
     set_or_unset(SETTING_RECORDER, address);
     free(address);
     set_or_unset(SETTING_RUNTIMES, filters->runtimes);

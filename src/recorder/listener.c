@@ -1,7 +1,8 @@
-/* The socket on which processes offer their segments. */
+/* The sockets on which processes offer their segments. */
 #include "recorder/listener.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/random.h>
@@ -14,16 +15,73 @@ enum {
     OFFER_PATIENCE_MS = 5000
 };
 
+enum {
+    /* Its connection and its files, and one with which to read the program's files or /proc. */
+    ARRIVAL_DESCRIPTORS = OFFER_FILE_COUNT + 2,
+    /* Below this, descriptors are not spent on the routes that few programs need. */
+    AMPLE_DESCRIPTORS = 3 * ARRIVAL_DESCRIPTORS,
+};
+
+static bool has_descriptors(const struct listener *listener, size_t wanted)
+{
+    int spares[AMPLE_DESCRIPTORS];
+    size_t count = 0;
+    while (count < wanted && (spares[count] = fcntl(listener->routes[ROUTE_ABSTRACT].socket, F_DUPFD_CLOEXEC, 0)) >= 0)
+        count++;
+    for (size_t i = 0; i < count; i++)
+        close(spares[i]);
+    return count == wanted;
+}
+
 bool listener_open(struct listener *listener)
 {
-    listener->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (listener->socket < 0 || getrandom(&listener->address, sizeof listener->address, 0) != sizeof listener->address)
-        return fail("cannot make the recorder's socket: %s", strerror(errno));
-    struct sockaddr_un address;
-    socklen_t length = recorder_socket_address(&listener->address, &address);
-    if (bind(listener->socket, (struct sockaddr *)&address, length) != 0 || listen(listener->socket, SOMAXCONN) != 0)
-        return fail("cannot listen on the recorder's socket: %s", strerror(errno));
+    struct recorder_address *address = &listener->address;
+    if (getrandom(address, sizeof *address, 0) != sizeof *address)
+        return fail("cannot name the recorder's socket: %s", strerror(errno));
+    address->pid = (uint64_t)getpid();
+    address->pid_namespace = own_pid_namespace();
+    for (size_t i = 0; i < ROUTE_COUNT; i++)
+        listener->routes[i] = (struct route){-1, -1};
+    if (!route_open(&listener->routes[ROUTE_ABSTRACT], address, ROUTE_ABSTRACT)) {
+        complain("cannot listen on the recorder's socket: %s", strerror(errno));
+        listener_close(listener);
+        return false;
+    }
+    for (size_t i = ROUTE_ABSTRACT + 1; i < ROUTE_COUNT && has_descriptors(listener, AMPLE_DESCRIPTORS); i++) {
+        if (!route_open(&listener->routes[i], address, i))
+            route_close(&listener->routes[i], address, i);
+    }
     return true;
+}
+
+void listener_close(struct listener *listener)
+{
+    for (size_t i = 0; i < ROUTE_COUNT; i++)
+        route_close(&listener->routes[i], &listener->address, i);
+}
+
+bool listener_has_room(const struct listener *listener)
+{
+    return has_descriptors(listener, ARRIVAL_DESCRIPTORS);
+}
+
+/* -1 if no offer waits on any. */
+static int find_ready_socket(const struct listener *listener)
+{
+    struct pollfd sockets[ROUTE_COUNT];
+    for (size_t i = 0; i < ROUTE_COUNT; i++)
+        sockets[i] = (struct pollfd){listener->routes[i].socket, POLLIN, 0};
+    (void)poll(sockets, ROUTE_COUNT, 0);
+    for (size_t i = 0; i < ROUTE_COUNT; i++) {
+        if (sockets[i].revents)
+            return sockets[i].fd;
+    }
+    return -1;
+}
+
+bool listener_has_offer(const struct listener *listener)
+{
+    return find_ready_socket(listener) >= 0;
 }
 
 static bool receive(int connection, struct arrival *arrival)
@@ -53,8 +111,10 @@ static bool read_offer(const struct listener *listener, int connection, struct a
 
 bool listener_accept(const struct listener *listener, struct arrival *arrival)
 {
-    int connection;
-    while ((connection = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC)) >= 0) {
+    for (int ready; (ready = find_ready_socket(listener)) >= 0;) {
+        int connection = accept4(ready, NULL, NULL, SOCK_CLOEXEC);
+        if (connection < 0)
+            return false;
         *arrival = (struct arrival){.files = {-1, -1}};
         bool is_ours = read_offer(listener, connection, arrival);
         close(connection);

@@ -1,11 +1,13 @@
-/* The socket on which processes offer their segments. */
+/* The sockets on which processes offer their segments. An offer that is not accepted yet waits there, while its process
+ * goes on writing into the segment. */
 #ifndef RECORDER_LISTENER_H
 #define RECORDER_LISTENER_H
 
+#include "recorder/routes.h"
 #include "transport/segment.h"
 
 struct listener {
-    int socket;
+    struct route routes[ROUTE_COUNT];
     struct recorder_address address;
 };
 
@@ -15,10 +17,16 @@ struct arrival {
     struct segment_offer offer;
 };
 
-/* Says why if it fails. */
+/* Says why if it fails, and then needs no closing. */
 bool listener_open(struct listener *listener);
+void listener_close(struct listener *listener);
 
-/* Takes the next offer that bears our token. False when none is waiting. */
+/* Takes the next offer that bears our token. False when none is waiting, or there is no descriptor for it. */
 bool listener_accept(const struct listener *listener, struct arrival *arrival);
+
+bool listener_has_offer(const struct listener *listener);
+
+/* Whether there are descriptors enough to take in one more process. */
+bool listener_has_room(const struct listener *listener);
 
 #endif

@@ -2,64 +2,133 @@
 #include "recorder/processes.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "support/messages.h"
 
-static void end_at(struct processes *processes, size_t index, struct process_end end)
+enum {
+    EXITS_AT_ONCE = 256
+};
+
+struct traced_process {
+    pid_t pid;
+    int pidfd; /* or -1 */
+    struct process_end end;
+    struct collector *collector;
+};
+
+bool processes_initialize(struct processes *processes)
 {
-    struct traced_process *process = &processes->live.items[index];
-    collector_finish(process->collector, end.cause, end.number, &processes->tally);
-    if (process->pidfd >= 0)
+    processes->exits = epoll_create1(EPOLL_CLOEXEC);
+    return processes->exits >= 0 || fail("cannot watch for the ends of processes: %s", strerror(errno));
+}
+
+void processes_free(struct processes *processes)
+{
+    close(processes->exits);
+    map_free(&processes->live, NULL);
+    map_free(&processes->early_ends, free);
+    array_free(&processes->ended);
+}
+
+static void close_process(struct processes *processes, struct traced_process *process)
+{
+    if (process->pidfd >= 0) {
+        epoll_ctl(processes->exits, EPOLL_CTL_DEL, process->pidfd, NULL);
         close(process->pidfd);
-    *process = processes->live.items[--processes->live.count];
+    }
+    processes->unwatched_count -= process->pidfd < 0;
+    collector_finish(process->collector, process->end, processes->patience, &processes->tally);
+    map_remove(&processes->live, (uint64_t)process->pid);
+    free(process);
 }
 
-static bool is_reaped(const struct traced_process *process)
+static void note_end(struct processes *processes, struct traced_process *process, struct process_end end)
 {
-    return kill(process->pid, 0) != 0 && errno == ESRCH;
+    process->end = end;
+    if (end.cause != ENDING_STILL_RUNNING)
+        must(array_push(&processes->ended, process->pid));
 }
 
-static bool has_exited(const struct traced_process *process)
+static void look_for_end(struct processes *processes, struct traced_process *process)
 {
-    return poll(&(struct pollfd){process->pidfd, POLLIN, 0}, 1, 0) > 0 || is_reaped(process);
+    if (process->end.cause != ENDING_STILL_RUNNING)
+        return;
+    struct process_end end = process_find_end(process->pid, process->pidfd);
+    const struct process_end *reaped = map_get(&processes->early_ends, (uint64_t)process->pid);
+    note_end(processes, process, reaped && end.cause == ENDING_UNKNOWN ? *reaped : end);
 }
 
-void processes_end(struct processes *processes, pid_t pid, struct process_end end)
+void processes_note_reaped(struct processes *processes, pid_t pid, struct process_end end, bool may_be_waiting)
 {
-    for (size_t i = processes->live.count; i-- > 0;) {
-        if (processes->live.items[i].pid == pid)
-            end_at(processes, i, end);
+    struct traced_process *process = map_get(&processes->live, (uint64_t)pid);
+    if (process)
+        note_end(processes, process, end);
+    free(map_remove(&processes->early_ends, (uint64_t)pid));
+    if (may_be_waiting) {
+        struct process_end *kept = NEW(struct process_end);
+        *kept = end;
+        must(map_put(&processes->early_ends, (uint64_t)pid, kept));
     }
 }
 
-void processes_end_vanished(struct processes *processes)
+void processes_note_ends(struct processes *processes)
 {
-    for (size_t i = processes->live.count; i-- > 0;) {
-        if (is_reaped(&processes->live.items[i]))
-            end_at(processes, i, process_end_from_pidfd(processes->live.items[i].pidfd));
-    }
+    struct epoll_event events[EXITS_AT_ONCE];
+    for (int i = 0, count = epoll_wait(processes->exits, events, EXITS_AT_ONCE, 0); i < count; i++)
+        look_for_end(processes, events[i].data.ptr);
+    if (!processes->unwatched_count || clock_ns() < processes->next_search_ns)
+        return;
+    MAP_EACH (entry, &processes->live)
+        look_for_end(processes, entry->value);
+    processes->next_search_ns = clock_ns() + FLUSH_INTERVAL_NS;
 }
 
-void processes_end_all(struct processes *processes)
+void processes_close_ended(struct processes *processes)
 {
-    for (size_t i = processes->live.count; i-- > 0;) {
-        const struct traced_process *process = &processes->live.items[i];
-        struct process_end still_running = {ENDING_STILL_RUNNING, 0};
-        end_at(processes, i, has_exited(process) ? process_end_from_pidfd(process->pidfd) : still_running);
+    ARRAY_EACH (pid, &processes->ended) {
+        struct traced_process *process = map_get(&processes->live, (uint64_t)*pid);
+        if (process && process->end.cause != ENDING_STILL_RUNNING)
+            close_process(processes, process);
     }
-    array_free(&processes->live);
+    processes->ended.count = 0;
 }
 
-void processes_stop(struct processes *processes, const struct recording *recording)
+void processes_close_all(struct processes *processes)
+{
+    ARRAY(struct traced_process *) all = {0};
+    MAP_EACH (entry, &processes->live) {
+        look_for_end(processes, entry->value);
+        must(array_push(&all, entry->value));
+    }
+    ARRAY_EACH (process, &all)
+        close_process(processes, *process);
+    array_free(&all);
+}
+
+void processes_stop(struct processes *processes)
 {
     processes->is_stopped = true;
-    processes->stop = clock_read_pair(recording->clock_source);
-    ARRAY_EACH (process, &processes->live)
-        collector_stop_at(process->collector, processes->stop);
+    processes->stop = moment_now();
+    MAP_EACH (entry, &processes->live)
+        collector_stop_at(((struct traced_process *)entry->value)->collector, processes->stop);
+}
+
+/* Takes over the pidfd, unless it cannot be watched. */
+static void add_process(struct processes *processes, struct arrival *arrival, struct collector *collector)
+{
+    struct traced_process *process = NEW(struct traced_process);
+    *process = (struct traced_process){arrival->pid, -1, {ENDING_STILL_RUNNING, 0}, collector};
+    int *pidfd = &arrival->files[OFFER_PIDFD];
+    if (epoll_ctl(processes->exits, EPOLL_CTL_ADD, *pidfd, &(struct epoll_event){EPOLLIN, {.ptr = process}}) == 0) {
+        process->pidfd = *pidfd;
+        *pidfd = -1;
+    }
+    processes->unwatched_count += process->pidfd < 0;
+    must(map_put(&processes->live, (uint64_t)process->pid, process));
 }
 
 /* `arguments` has room for one more than the bytes of the command. */
@@ -87,15 +156,19 @@ static int start_collecting(struct processes *processes, struct recording *recor
         return EMFILE;
     const char *arguments[sizeof offer->command + 1];
     split_command(offer, arguments);
-    struct process_start start = {arrival->pid,       role,      offer->clock_source,
-                                  offer->start_ticks, arguments, role == ROLE_PROGRAM ? 0 : offer->rank_plus_one};
-    struct traced_process process = {arrival->pid, arrival->files[OFFER_PIDFD], NULL};
-    process.collector = collector_start(recording, &start, arrival->files[OFFER_SEGMENT_FILE], offer->chunk_count,
-                                        processes->is_stopped ? &processes->stop : NULL);
-    if (!process.collector)
+    struct process_start start = {
+        .pid = arrival->pid,
+        .role = role,
+        .clock = recording_match_clock(recording, offer->clock_source, offer->clock_lead_ns),
+        .ticks = offer->start_ticks,
+        .arguments = arguments,
+        .rank_plus_one = role == ROLE_PROGRAM ? 0 : offer->rank_plus_one,
+    };
+    struct collector *collector = collector_start(recording, &start, arrival->files[OFFER_SEGMENT_FILE],
+                                                  offer->chunk_count, processes->is_stopped ? &processes->stop : NULL);
+    if (!collector)
         return errno;
-    must(array_push(&processes->live, process));
-    arrival->files[OFFER_PIDFD] = -1;
+    add_process(processes, arrival, collector);
     return 0;
 }
 
@@ -103,7 +176,11 @@ int processes_admit(struct processes *processes, struct recording *recording, st
                     enum process_role role)
 {
     /* A second segment from one pid comes from a new image. A pid is not used again within one round of the loop. */
-    processes_end(processes, arrival->pid, (struct process_end){ENDING_EXEC, 0});
+    struct traced_process *earlier = map_get(&processes->live, (uint64_t)arrival->pid);
+    if (earlier) {
+        earlier->end = (struct process_end){ENDING_EXEC, 0};
+        close_process(processes, earlier);
+    }
     int error = start_collecting(processes, recording, arrival, role);
     for (size_t i = 0; i < OFFER_FILE_COUNT; i++) {
         if (arrival->files[i] >= 0)

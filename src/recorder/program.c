@@ -1,26 +1,14 @@
-/* Starting a program under trace, and learning how a process ended. */
+/* Starting a program under trace. */
 #include "recorder/program.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/messages.h"
 #include "support/secrets.h"
-
-/* The first version of the kernel's struct pidfd_info, which older headers lack. */
-struct process_info {
-    uint64_t mask;
-    uint64_t cgroup;
-    uint32_t ids[11];
-    int32_t wait_status;
-};
-
-#define GET_PROCESS_INFO _IOWR(0xFF, 11, struct process_info)
-#define PROCESS_INFO_EXIT UINT64_C(8)
 
 static _Noreturn void become_program(const struct program *program, int error_pipe)
 {
@@ -80,19 +68,4 @@ FILE *program_capture(char *const *arguments, const struct injection *injection)
     waitpid(pid, NULL, 0);
     rewind(output);
     return output;
-}
-
-struct process_end process_end_from_status(int wait_status)
-{
-    if (WIFSIGNALED(wait_status))
-        return (struct process_end){ENDING_SIGNAL, WTERMSIG(wait_status)};
-    return (struct process_end){ENDING_EXIT, WEXITSTATUS(wait_status)};
-}
-
-struct process_end process_end_from_pidfd(int pidfd)
-{
-    struct process_info info = {.mask = PROCESS_INFO_EXIT};
-    if (pidfd >= 0 && ioctl(pidfd, GET_PROCESS_INFO, &info) == 0 && (info.mask & PROCESS_INFO_EXIT))
-        return process_end_from_status(info.wait_status);
-    return (struct process_end){ENDING_UNKNOWN, 0};
 }

@@ -1,11 +1,10 @@
-/* Starting a program under trace, and learning how a process ended. */
+/* Starting a program under trace. */
 #ifndef RECORDER_PROGRAM_H
 #define RECORDER_PROGRAM_H
 
 #include <signal.h>
 #include <stdio.h>
 
-#include "model/records.h"
 #include "recorder/injection.h"
 
 enum {
@@ -29,15 +28,5 @@ pid_t program_start(const struct program *program);
 
 /* Runs a helper to its end, and returns a file with its stdout, for fclose(). NULL if that failed. */
 FILE *program_capture(char *const *arguments, const struct injection *injection);
-
-struct process_end {
-    enum ending_cause cause;
-    int number;
-};
-
-struct process_end process_end_from_status(int wait_status);
-
-/* How a process that someone else has reaped ended. Only Linux 6.15 and later can tell. `pidfd` may be -1. */
-struct process_end process_end_from_pidfd(int pidfd);
 
 #endif

@@ -1,4 +1,4 @@
-/* One run. */
+/* Starts the program once, and drains its processes until the last has ended. */
 #include "recorder/recorder.h"
 
 #include <errno.h>
@@ -10,11 +10,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "recorder/account.h"
 #include "recorder/children.h"
 #include "recorder/diagnosis.h"
 #include "recorder/processes.h"
+#include "recorder/program.h"
 #include "support/messages.h"
-#include "support/units.h"
 
 /* How long descendants are waited for once the program itself has ended. */
 #define GRACE_NS (2 * NS_PER_SECOND)
@@ -29,7 +30,7 @@ struct recorder {
     struct clock_pair start;
     struct listener listener;
     struct processes processes;
-    struct stream_writer *launch_stream; /* NULL if it could not be made */
+    struct account account;
     int signals;
     sigset_t original_mask;
     struct sigaction original_child_action;
@@ -42,12 +43,13 @@ struct recorder {
     bool has_descendants; /* that outlive the program */
     uint64_t leave_at_ns;
     size_t arrivals;
+    bool is_crowded; /* offers wait for descriptors to come free */
     char *mapped_loader;
 };
 
 static bool catch_signals(struct recorder *recorder)
 {
-    static const int caught[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    static const int caught[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, ALERT_SIGNAL};
     sigset_t mask;
     sigemptyset(&mask);
     for (size_t i = 0; i < COUNT_OF(caught); i++)
@@ -83,30 +85,38 @@ static void restore(const struct inheritance *given)
     setrlimit(RLIMIT_NOFILE, &given->files);
 }
 
-/* A warning goes into the trace, from where every command shows it. Takes over the message. */
-static void store_warning(struct recorder *recorder, char *message)
+static void alert_outer_recorder(void)
 {
-    if (recorder->launch_stream) {
-        struct warning_record fields = {clock_ticks(recorder->recording->clock_source)};
-        stream_append_texts(recorder->launch_stream, RECORD_WARNING, &fields, (const char *[]){message}, 1);
-        stream_flush(recorder->launch_stream);
-    } else {
-        warn("%s", message);
-    }
-    free(message);
+    struct recorder_address outer;
+    if (address_read(&outer))
+        address_alert(&outer, ALERT_INNER_RECORDER);
+}
+
+/* Where descriptors are short, an offer waits until a process has ended. With none to wait for, it takes its chance. */
+static bool take_arrival(struct recorder *recorder, struct arrival *arrival)
+{
+    const struct listener *listener = &recorder->listener;
+    recorder->is_crowded = false;
+    if (!listener_has_offer(listener))
+        return false;
+    bool is_taken =
+        (!recorder->processes.live.count || listener_has_room(listener)) && listener_accept(listener, arrival);
+    recorder->is_crowded = !is_taken && listener_has_offer(listener);
+    return is_taken;
 }
 
 static void admit_arrivals(struct recorder *recorder)
 {
     struct arrival arrival;
-    while (listener_accept(&recorder->listener, &arrival)) {
-        recorder->arrivals++;
-        bool is_program = arrival.pid == recorder->program && !recorder->program_has_ended;
+    while (take_arrival(recorder, &arrival)) {
+        if (!recorder->arrivals++)
+            alert_outer_recorder();
         int error = processes_admit(&recorder->processes, recorder->recording, &arrival,
-                                    is_program ? ROLE_PROGRAM : ROLE_DESCENDANT);
+                                    arrival.pid == recorder->program ? ROLE_PROGRAM : ROLE_DESCENDANT);
         if (error)
-            store_warning(recorder, format_string("process %d was not traced, for want of a buffer or a stream: %s",
-                                                  (int)arrival.pid, strerror(error)));
+            account_note_untraced(&recorder->account, NOT_ALL_TRACED,
+                                  format_string("process %d was not traced, for want of a buffer or a stream: %s",
+                                                (int)arrival.pid, strerror(error)));
     }
 }
 
@@ -116,9 +126,8 @@ static void reap_children(struct recorder *recorder)
     pid_t pid;
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
         struct process_end end = process_end_from_status(status);
-        uint64_t ticks = clock_ticks(recorder->recording->clock_source);
-        admit_arrivals(recorder); /* its offer may still be waiting */
-        processes_end(&recorder->processes, pid, end);
+        uint64_t ticks = clock_ticks(recorder->recording->clock.source);
+        processes_note_reaped(&recorder->processes, pid, end, listener_has_offer(&recorder->listener));
         map_remove(&recorder->inherited_children, (uint64_t)pid);
         if (pid == recorder->program && !recorder->program_has_ended) {
             recorder->program_has_ended = true;
@@ -137,7 +146,9 @@ static void relay_signals(struct recorder *recorder)
     struct signalfd_siginfo signal;
     while (read(recorder->signals, &signal, sizeof signal) == sizeof signal) {
         bool is_from_process = signal.ssi_code <= 0 && (pid_t)signal.ssi_pid != recorder->program;
-        if (signal.ssi_signo == SIGCHLD)
+        if (signal.ssi_signo == ALERT_SIGNAL)
+            account_note_alert(&recorder->account, address_read_alert(&recorder->listener.address, signal.ssi_ptr));
+        if (signal.ssi_signo == SIGCHLD || signal.ssi_signo == ALERT_SIGNAL)
             continue;
         recorder->was_told_to_stop |= signal.ssi_signo != SIGUSR1 && signal.ssi_signo != SIGUSR2;
         if (recorder->program_has_ended)
@@ -147,6 +158,13 @@ static void relay_signals(struct recorder *recorder)
     }
 }
 
+static bool is_told_to_hurry(void *user)
+{
+    struct recorder *recorder = user;
+    relay_signals(recorder);
+    return recorder->was_told_to_stop;
+}
+
 static void sleep_until_needed(const struct recorder *recorder, uint64_t elapsed_ns)
 {
     /* Early on we wake often, to see the loader of a program that is soon gone. */
@@ -154,7 +172,10 @@ static void sleep_until_needed(const struct recorder *recorder, uint64_t elapsed
     uint64_t duration_ns = (uint64_t)recorder->options->duration_ns;
     if (duration_ns > elapsed_ns)
         wait_ns = MIN(wait_ns, duration_ns - elapsed_ns);
-    struct pollfd sources[] = {{recorder->signals, POLLIN, 0}, {recorder->listener.socket, POLLIN, 0}};
+    struct pollfd sources[ROUTE_COUNT + 2] = {[ROUTE_COUNT] = {recorder->signals, POLLIN, 0},
+                                              {recorder->processes.exits, POLLIN, 0}};
+    for (size_t i = 0; i < ROUTE_COUNT; i++)
+        sources[i] = (struct pollfd){recorder->is_crowded ? -1 : recorder->listener.routes[i].socket, POLLIN, 0};
     (void)ppoll(sources, COUNT_OF(sources), &(struct timespec){.tv_nsec = (long)wait_ns}, NULL);
 }
 
@@ -164,11 +185,14 @@ static void watch(struct recorder *recorder)
         uint64_t elapsed_ns = clock_ns() - recorder->start.ns;
         uint64_t duration_ns = (uint64_t)recorder->options->duration_ns;
         if (duration_ns && elapsed_ns >= duration_ns && !recorder->processes.is_stopped)
-            processes_stop(&recorder->processes, recorder->recording);
+            processes_stop(&recorder->processes);
         relay_signals(recorder);
-        admit_arrivals(recorder);
+        processes_note_ends(&recorder->processes);
         reap_children(recorder);
-        processes_end_vanished(&recorder->processes);
+        admit_arrivals(recorder);
+        processes_close_ended(&recorder->processes);
+        if (recorder->is_crowded)
+            admit_arrivals(recorder);
         if (recorder->program_has_ended && (!recorder->has_descendants || clock_ns() >= recorder->leave_at_ns))
             return;
         if (!recorder->arrivals && !recorder->mapped_loader && !recorder->program_has_ended)
@@ -177,73 +201,40 @@ static void watch(struct recorder *recorder)
     }
 }
 
-/* Returns 0, or an errno. */
-static int make_launch_stream(struct recorder *recorder)
-{
-    struct stream_writer *writer = recording_add_stream(recorder->recording);
-    int error = writer ? stream_error(writer) : errno;
-    if (!error)
-        recorder->launch_stream = writer;
-    else if (writer)
-        stream_discard(writer);
-    return error;
-}
-
 /* A trace exists before its program does: a full disk is found in time, and a recorder that is killed leaves something
- * to read. The exception is an old trace, which keeps its place until the program has started. */
+ * to read. The exception is an old trace, which keeps its place until the program has started. A new round
+ * must show before the old one goes, though, or the job's other ranks would choose another. */
 static bool claim_room(struct recorder *recorder, const struct destination *destination)
 {
-    if (recorder->recording->run || destination->old.stream_paths.count)
+    bool replaces = destination->old.stream_paths.count > 0;
+    if (recorder->recording->run || (replaces && !destination->owner.has_round))
         return true;
     struct inheritance inheritance = harden();
-    int error = make_launch_stream(recorder);
-    if (error)
+    int error = account_open(&recorder->account);
+    if (error && !replaces)
         complain("cannot write in '%s': %s; make room, or choose another place with -o", destination->path,
                  strerror(error));
     restore(&inheritance);
-    return !error;
+    return !error || replaces;
 }
 
 static void begin_launch_stream(struct recorder *recorder)
 {
     struct recording *recording = recorder->recording;
-    struct process_start start = {recorder->program,
-                                  ROLE_LAUNCH,
-                                  recording->clock_source,
-                                  recorder->start.ticks,
-                                  (const char *const *)recorder->options->arguments,
-                                  0};
-    int error = recorder->launch_stream ? 0 : make_launch_stream(recorder);
+    struct process_start start = {
+        .pid = recorder->program,
+        .role = ROLE_LAUNCH,
+        .clock = recording->clock,
+        .ticks = ticks_in(recording->clock, recorder->start),
+        .arguments = (const char *const *)recorder->options->arguments,
+    };
+    int error = account_open(&recorder->account);
     if (error) {
         warn("cannot write the trace: %s; the program runs on", strerror(error));
         return;
     }
-    recording_introduce(recording, recorder->launch_stream, &start);
-    counting_store(&recorder->options->counting, recorder->job, recorder->launch_stream);
-}
-
-static void store_streamless_loss(struct recorder *recorder)
-{
-    const struct tally *tally = &recorder->processes.tally;
-    if (!tally->streamless_processes)
-        return;
-    char *reason =
-        format_string("no room for the stream of %s later process%s (%s)",
-                      format_count(tally->streamless_processes).text, tally->streamless_processes == 1 ? "" : "es",
-                      tally->streamless_error ? strerror(tally->streamless_error) : "--max-size");
-    stream_append_texts(recorder->launch_stream, RECORD_LOSS, &(struct loss_record){tally->streamless_events},
-                        (const char *[]){reason}, 1);
-    free(reason);
-}
-
-/* When the limit of time or of size stopped the recording, or 0. */
-static uint64_t find_stop_ticks(const struct recorder *recorder)
-{
-    const struct processes *processes = &recorder->processes;
-    const struct clock_pair *stop = processes->tally.has_left_out ? quota_filled_at(recorder->recording->quota) : NULL;
-    if (processes->is_stopped && (!stop || processes->stop.ticks < stop->ticks))
-        stop = &processes->stop;
-    return stop ? stop->ticks : 0;
+    recording_introduce(recording, recorder->account.stream, &start);
+    counting_store(&recorder->options->counting, recorder->job, recorder->account.stream);
 }
 
 /* `bit` is the MATCH_ bit that the option's pattern sets. */
@@ -252,7 +243,8 @@ static void check_pattern_matched(struct recorder *recorder, const char *option,
     uint32_t matches = recorder->processes.tally.kernel_matches;
     const char *place = recorder->recording->destination->place.rank_count > 1 ? " in at least one rank" : "";
     if (pattern && (matches & MATCH_TRIED) && !(matches & bit))
-        store_warning(recorder, format_string("%s '%s' matched no kernel%s; " RAW_NAME_HINT, option, pattern, place));
+        account_warn(&recorder->account,
+                     format_string("%s '%s' matched no kernel%s; " RAW_NAME_HINT, option, pattern, place));
 }
 
 static void explain_what_is_missing(struct recorder *recorder)
@@ -260,34 +252,44 @@ static void explain_what_is_missing(struct recorder *recorder)
     const struct filters *filters = &recorder->options->filters;
     const struct counter_settings *counters = &recorder->counters;
     if (!recorder->arrivals) {
-        store_warning(recorder, explain_empty_trace(recorder->options->arguments, filters, recorder->mapped_loader));
+        if (!recorder->account.has_untraced)
+            account_warn(&recorder->account,
+                         explain_empty_trace(recorder->options->arguments, filters, recorder->mapped_loader));
         return;
     }
     check_pattern_matched(recorder, "--kernel", filters->kernel, MATCH_INCLUDE);
     check_pattern_matched(recorder, "--exclude-kernel", filters->exclude_kernel, MATCH_EXCLUDE);
     if (counters->names && !recorder->processes.tally.counter_passes)
-        store_warning(recorder,
-                      format_string("pass %u counted no kernel: none ran to its end, none passed the filters, "
-                                    "or no device had its counters%s",
-                                    recorder->recording->pass, counters->kernel ? "; " RAW_NAME_HINT : ""));
+        account_warn(&recorder->account,
+                     format_string("pass %u counted no kernel: none ran to its end, none passed the filters, "
+                                   "or no device had its counters%s",
+                                   recorder->recording->pass, counters->kernel ? "; " RAW_NAME_HINT : ""));
+}
+
+/* Descendants may go on making offers, so it takes no more than can have been waiting. */
+static void take_the_rest(struct recorder *recorder)
+{
+    size_t last_arrival = recorder->arrivals + (size_t)ROUTE_COUNT * SOMAXCONN;
+    bool has_freed;
+    do {
+        admit_arrivals(recorder);
+        has_freed = recorder->processes.live.count > 0;
+        processes_close_all(&recorder->processes);
+    } while (recorder->is_crowded && has_freed && recorder->arrivals < last_arrival);
+    if (recorder->is_crowded)
+        account_note_untraced(&recorder->account, NOT_ALL_TRACED,
+                              format_string("some processes were not traced: %s", strerror(EMFILE)));
+    relay_signals(recorder); /* for the last alerts */
 }
 
 static void finish(struct recorder *recorder)
 {
-    admit_arrivals(recorder);
-    shutdown(recorder->listener.socket, SHUT_RDWR);
-    processes_end_all(&recorder->processes);
-    if (recorder->has_descendants)
-        store_warning(recorder, format_string("some of the program's descendants were still running after it had "
-                                              "ended; what they did later is not recorded"));
+    take_the_rest(recorder);
+    if (recorder->has_descendants && !recorder->processes.is_stopped)
+        account_note_untraced(&recorder->account, "descendants of the program outlasted the recording",
+                              format_string("some of the program's descendants were still running after it had "
+                                            "ended; what they did later is not recorded"));
     explain_what_is_missing(recorder);
-    if (!recorder->launch_stream)
-        return;
-    recorder->program_ending.stop_ticks = find_stop_ticks(recorder);
-    recorder->program_ending.stream_count = recorder->recording->next_stream;
-    store_streamless_loss(recorder);
-    stream_append_clock(recorder->launch_stream, recorder->recording->clock_source);
-    recording_close_stream(recorder->launch_stream, recorder->program, &recorder->program_ending);
 }
 
 static struct record_result launch_and_watch(struct recorder *recorder, struct destination *destination)
@@ -297,8 +299,7 @@ static struct record_result launch_and_watch(struct recorder *recorder, struct d
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     children_list(&recorder->inherited_children);
     char *openmp_directory = openmp_directory_for(options->arguments);
-    recorder->start =
-        recorder->recording->run ? clock_read_pair(recorder->recording->clock_source) : recorder->recording->origin;
+    recorder->start = recorder->recording->run ? moment_now() : recorder->recording->origin;
     recorder->program = program_start(&(struct program){
         .arguments = options->arguments,
         .injection = &(struct injection){&options->filters, options->tools, recorder->counters, openmp_directory,
@@ -309,8 +310,7 @@ static struct record_result launch_and_watch(struct recorder *recorder, struct d
     });
     free(openmp_directory);
     if (recorder->program < 0) {
-        if (recorder->launch_stream)
-            stream_discard(recorder->launch_stream);
+        account_discard(&recorder->account);
         return (struct record_result){.status = -recorder->program};
     }
 
@@ -320,15 +320,34 @@ static struct record_result launch_and_watch(struct recorder *recorder, struct d
     begin_launch_stream(recorder);
     watch(recorder);
     finish(recorder);
+    bool has_trace =
+        account_close(&recorder->account, &recorder->processes, recorder->program, recorder->program_ending);
     restore(&inheritance);
     const struct ending_record *ending = &recorder->program_ending;
     return (struct record_result){
         .status = (int)ending->number + (ending->cause == ENDING_SIGNAL ? STATUS_SIGNAL_BASE : 0),
-        .has_trace = recorder->launch_stream != NULL,
+        .has_trace = has_trace,
         .unfinished = recorder->processes.tally.unfinished,
         .counter_passes = recorder->processes.tally.counter_passes,
         .was_interrupted = ending->cause == ENDING_SIGNAL,
     };
+}
+
+static struct record_result listen_and_launch(struct recorder *recorder, struct destination *destination)
+{
+    struct record_result result = {.status = STATUS_RECORDER_FAILED};
+    if (!processes_initialize(&recorder->processes))
+        return result;
+    recorder->processes.patience = (struct patience){is_told_to_hurry, recorder};
+    if (listener_open(&recorder->listener)) {
+        bool has_room = claim_room(recorder, destination);
+        destination_end_turn(destination);
+        if (has_room)
+            result = launch_and_watch(recorder, destination);
+        listener_close(&recorder->listener);
+    }
+    processes_free(&recorder->processes);
+    return result;
 }
 
 struct record_result recorder_run(const struct record_options *options, struct destination *destination,
@@ -339,13 +358,12 @@ struct record_result recorder_run(const struct record_options *options, struct d
         .recording = recording,
         .job = job,
         .counters = counting_settings(&options->counting, job, pass),
-        .listener.socket = -1,
+        .account.recording = recording,
         .signals = -1,
     };
     struct record_result result = {.status = STATUS_RECORDER_FAILED};
-    if (catch_signals(&recorder) && injection_check(&options->tools) && listener_open(&recorder.listener) &&
-        claim_room(&recorder, destination))
-        result = launch_and_watch(&recorder, destination);
+    if (catch_signals(&recorder) && injection_check(&options->tools))
+        result = listen_and_launch(&recorder, destination);
 
     if (recorder.signals >= 0) {
         recorder.program_has_ended = true;
@@ -354,8 +372,6 @@ struct record_result recorder_run(const struct record_options *options, struct d
         result.was_interrupted |= recorder.was_told_to_stop;
     }
     sigprocmask(SIG_SETMASK, &recorder.original_mask, NULL);
-    if (recorder.listener.socket >= 0)
-        close(recorder.listener.socket);
     sigaction(SIGCHLD, &recorder.original_child_action, NULL);
     counter_settings_free(&recorder.counters);
     map_free(&recorder.inherited_children, NULL);

@@ -11,6 +11,9 @@
 #include "support/shell_words.h"
 #include "support/units.h"
 
+/* Two readings of one clock's lead differ by less. */
+#define LEAD_NOISE_NS (50 * NS_PER_US)
+
 /* The kernel's bound, as a time daemon has given it. 0 if none keeps the clock. */
 static uint64_t read_wall_error_ns(void)
 {
@@ -50,20 +53,41 @@ void recording_begin(struct recording *recording, const struct destination *dest
         .filters_hash = hash_filters(filters),
     };
     gethostname(recording->host, sizeof recording->host - 1);
-    recording->clock_source = clock_choose_source();
-    recording->origin = clock_read_pair(recording->clock_source);
+    recording->clock.source = clock_choose_source();
+    recording->origin_lead_ns = clock_lead_ns();
+    recording->origin = moment_now();
     recording->origin_wall_ns = clock_wall_ns();
 }
 
-uint64_t ticks_in(enum clock_source source, struct clock_pair moment)
+uint64_t ticks_in(struct process_clock clock, struct clock_pair moment)
 {
-    return source == CLOCK_SOURCE_SYSTEM ? moment.ns : moment.ticks;
+    return clock.source == CLOCK_SOURCE_SYSTEM ? moment.ns + clock.offset_ns : moment.ticks;
 }
 
-void stream_append_clock(struct stream_writer *writer, enum clock_source source)
+static bool is_noise(uint64_t distance_ns)
 {
-    struct clock_pair now = clock_read_pair(source);
-    stream_append_texts(writer, RECORD_CLOCK, &(struct clock_record){now.ticks, now.ns}, NULL, 0);
+    return distance_ns + LEAD_NOISE_NS < 2 * LEAD_NOISE_NS;
+}
+
+struct process_clock recording_match_clock(const struct recording *recording, enum clock_source source,
+                                           uint64_t lead_ns)
+{
+    uint64_t offset_ns = lead_ns - clock_lead_ns();
+    /* The wall clock may have been set since the process read it. */
+    bool is_ours = is_noise(offset_ns) || is_noise(lead_ns - recording->origin_lead_ns);
+    return (struct process_clock){source, is_ours ? 0 : offset_ns};
+}
+
+static void append_moment(struct stream_writer *writer, struct process_clock clock, struct clock_pair moment)
+{
+    uint64_t ticks = ticks_in(clock, moment);
+    if (ticks <= INT64_MAX) /* else it is before the zero of a time namespace */
+        stream_append_texts(writer, RECORD_CLOCK, &(struct clock_record){ticks, moment.ns}, NULL, 0);
+}
+
+void stream_append_clock(struct stream_writer *writer, struct process_clock clock)
+{
+    append_moment(writer, clock, moment_now());
 }
 
 struct stream_writer *recording_add_stream(struct recording *recording)
@@ -100,11 +124,8 @@ void recording_introduce(const struct recording *recording, struct stream_writer
     free(line);
 
     /* With the origin as its first pair, even a stream that is cut early has a rate for its clock. */
-    if (process->clock_source == CLOCK_SOURCE_SYSTEM || process->clock_source == recording->clock_source) {
-        struct clock_record origin = {ticks_in(process->clock_source, recording->origin), recording->origin.ns};
-        stream_append_texts(writer, RECORD_CLOCK, &origin, NULL, 0);
-    }
-    stream_append_clock(writer, process->clock_source);
+    append_moment(writer, process->clock, recording->origin);
+    stream_append_clock(writer, process->clock);
     stream_flush(writer);
 }
 

@@ -1,8 +1,11 @@
 /* One recording. */
 #include "recorder/runs.h"
 
-#include <unistd.h>
+#include <string.h>
 
+#include "recorder/linkage.h"
+#include "recorder/program.h"
+#include "recorder/replay.h"
 #include "support/messages.h"
 
 enum {
@@ -15,9 +18,9 @@ struct series {
     struct recording recording;
     struct record_result total;
     int first_status;
-    off_t input_offset;  /* of stdin, or -1 if it cannot be read again */
-    uint64_t free_bytes; /* of the size limit */
-    uint64_t runs_left;  /* as far as is known */
+    struct replay *replay; /* NULL if there can be only one run */
+    uint64_t free_bytes;   /* of the size limit */
+    uint64_t runs_left;    /* as far as is known */
 };
 
 uint64_t count_planned_runs(const struct record_options *options)
@@ -25,12 +28,53 @@ uint64_t count_planned_runs(const struct record_options *options)
     return (uint64_t)MAX(options->repeat_count, 1U) * MAX(options->counting.jobs.count, 1U);
 }
 
+static bool uses_mpi(char *const *arguments)
+{
+    char *library = programs_library(arguments, "libmpi");
+    free(library);
+    return library != NULL;
+}
+
+/* Why the program can run only once, and the way out, for free(). NULL if it can run again. */
+static char *find_obstacle_to_reruns(char *const *arguments)
+{
+    struct job_place place = job_place_read();
+    if (place.meets_once && (place.rank_count != 1 || uses_mpi(arguments)))
+        return format_string("a rank can start only once under its launcher (%s is set); put 'pitot record' before the "
+                             "launcher, or make a job of each run",
+                             place.rank_variable);
+    const char *input = find_fleeting_input(arguments);
+    return input ? format_string("the pipe %.*s can be read only once; write it to a file first",
+                                 (int)strspn(input, "/devfd0123456789"), input)
+                 : NULL;
+}
+
+bool check_planned_runs(const struct record_options *options)
+{
+    uint64_t count = count_planned_runs(options);
+    char *obstacle = count > 1 ? find_obstacle_to_reruns(options->arguments) : NULL;
+    if (obstacle)
+        complain("the repeats and counter passes take %" PRIu64 " runs, but %s", count, obstacle);
+    free(obstacle);
+    return !obstacle;
+}
+
+/* A device may turn out to need more passes than were planned. */
+static bool may_run_unplanned(const struct series *series)
+{
+    char *obstacle = find_obstacle_to_reruns(series->options->arguments);
+    if (obstacle)
+        warn("the counters need more than one pass, but %s", obstacle);
+    free(obstacle);
+    return !obstacle;
+}
+
 /* Each run gets an equal share of what is left, so that runs which are cut are cut alike. */
 static struct record_result run_within_limit(struct series *series, size_t job, unsigned pass)
 {
     struct quota quota;
     uint64_t share = MAX(series->free_bytes / MAX(series->runs_left, UINT64_C(1)), (uint64_t)MIN_SHARE_BYTES);
-    quota_initialize(&quota, share, series->recording.clock_source);
+    quota_initialize(&quota, share, MOMENT_SOURCE);
     series->recording.quota = &quota;
     struct record_result result = recorder_run(series->options, series->destination, &series->recording, job, pass);
     series->recording.quota = NULL;
@@ -42,11 +86,17 @@ static struct record_result run_within_limit(struct series *series, size_t job, 
 static bool run_pass(struct series *series, size_t job, unsigned pass, unsigned *pass_count)
 {
     struct recording *recording = &series->recording;
-    if (recording->run && series->input_offset >= 0)
-        lseek(STDIN_FILENO, series->input_offset, SEEK_SET);
+    int error = series->replay ? replay_begin_run(series->replay) : 0;
+    if (error) {
+        warn("run %u cannot be given the same input: %s; read it from a file", recording->run, strerror(error));
+        series->total.status = series->total.status ? series->total.status : STATUS_RECORDER_FAILED;
+        return false;
+    }
     struct record_result result = series->options->max_bytes
                                       ? run_within_limit(series, job, pass)
                                       : recorder_run(series->options, series->destination, recording, job, pass);
+    if (series->replay)
+        replay_end_run(series->replay);
     series->runs_left += MAX(*pass_count, result.counter_passes) - *pass_count;
     series->runs_left--;
     *pass_count = MAX(*pass_count, result.counter_passes);
@@ -62,7 +112,8 @@ static bool run_pass(struct series *series, size_t job, unsigned pass, unsigned 
         return false;
     }
     return result.has_trace && !result.was_interrupted && result.status == series->first_status &&
-           recording->pass < MAX_PASSES && recording->run < MAX_RUNS;
+           recording->pass < MAX_PASSES && recording->run < MAX_RUNS &&
+           (recording->run > 1 || *pass_count == 1 || may_run_unplanned(series));
 }
 
 /* Returns whether to go on. */
@@ -87,11 +138,15 @@ static bool run_all_passes(struct series *series, bool is_last)
 
 struct record_result record_runs(const struct record_options *options, struct destination *destination)
 {
-    struct series series = {options, destination, .input_offset = lseek(STDIN_FILENO, 0, SEEK_CUR)};
+    struct series series = {options, destination, .replay = NULL};
+    if ((options->repeat_count > 1 || options->counting.jobs.count) && !(series.replay = replay_create()))
+        return (struct record_result){.status = STATUS_RECORDER_FAILED};
     series.free_bytes = options->max_bytes ? options->max_bytes - QUOTA_PAGE_BYTES : 0; /* less the directory's own */
     series.runs_left = count_planned_runs(options);
     recording_begin(&series.recording, destination, &options->filters);
     for (unsigned left = MAX(options->repeat_count, 1U); left > 0 && run_all_passes(&series, left == 1);)
         left--;
+    if (series.replay)
+        replay_free(series.replay);
     return series.total;
 }

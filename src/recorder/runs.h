@@ -9,6 +9,9 @@
  * first, there are no more. */
 struct record_result record_runs(const struct record_options *options, struct destination *destination);
 
+/* Says why if the program cannot be run as often as is planned. */
+bool check_planned_runs(const struct record_options *options);
+
 /* How many runs are known of beforehand. Counters that do not fit one pass add more. */
 uint64_t count_planned_runs(const struct record_options *options);
 

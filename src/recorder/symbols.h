@@ -1,12 +1,13 @@
-/* From places in a program's files to functions and source lines, with libdw. A zeroed one is ready, and belongs to one
- * thread. It reads only local files. */
+/* From places in a program's files to functions and source lines. All threads share what has been looked up, so a place
+ * costs its time once, however many stacks, processes and runs it is in. */
 #ifndef RECORDER_SYMBOLS_H
 #define RECORDER_SYMBOLS_H
 
 #include "base/map.h"
 
+/* A zeroed one is ready, and belongs to one thread. */
 struct symbolizer {
-    struct map modules; /* by the hash of their path */
+    struct map files; /* those that it uses, by the hash of their path */
 };
 
 /* If the name ends in a place, as base/code_place.h has it, a copy for free() with that described. Else NULL. */
@@ -16,5 +17,9 @@ char *symbolizer_resolve_name(struct symbolizer *symbolizer, const char *name);
 char *symbolizer_resolve_stack(struct symbolizer *symbolizer, const char *stack);
 
 void symbolizer_free(struct symbolizer *symbolizer);
+
+/* These two are safe from any thread. In haste, a place that is not known yet is given as a file and an offset. */
+void symbols_set_haste(bool is_hasty);
+uint64_t symbols_count_lookups(void);
 
 #endif

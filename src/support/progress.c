@@ -1,6 +1,7 @@
 /* A line of progress on stderr. */
 #include "support/progress.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -36,6 +37,14 @@ void progress_advance(uint64_t amount)
     progress.next_update_ns = clock_ns() + UPDATE_NS;
     double fraction = (double)MIN(progress.done, progress.total) / (double)progress.total;
     fprintf(stderr, "\rpitot: %s: %3.0f%%", progress.activity, 100 * fraction);
+    atomic_store(&is_on_screen, true);
+}
+
+void progress_show_count(const char *activity, uint64_t count)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    fprintf(stderr, "\rpitot: %s: %" PRIu64, activity, count);
     atomic_store(&is_on_screen, true);
 }
 

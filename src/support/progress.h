@@ -9,6 +9,9 @@ void progress_begin(const char *activity, uint64_t total);
 void progress_advance(uint64_t amount);
 void progress_end(void);
 
+/* For work whose total is not known. It stays until it is wiped. */
+void progress_show_count(const char *activity, uint64_t count);
+
 /* Wipes the line, before something else is printed. Safe from any thread. */
 void progress_clear(void);
 

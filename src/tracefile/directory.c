@@ -2,6 +2,7 @@
 #include "tracefile/directory.h"
 
 #include <dirent.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,10 +13,48 @@
 static bool is_stream_name(const char *name)
 {
     int prefix_length = 0;
-    (void)sscanf(name, "%*16[0-9a-f]-%*9[0-9]-%n", &prefix_length);
+    (void)sscanf(name, "%*48[0-9a-f]-%*9[0-9]-%n", &prefix_length);
     name += prefix_length;
     size_t digits = strspn(name, "0123456789");
     return digits > 0 && strcmp(name + digits, STREAM_SUFFIX) == 0;
+}
+
+/* Moves `*text` past the digits. */
+static uint64_t take_hexadecimal(const char **text, size_t count)
+{
+    char digits[2 * sizeof(uint64_t) + 1] = "";
+    count = MIN(count, strcspn(*text, "-"));
+    memcpy(digits, *text, count);
+    *text += count;
+    return strtoull(digits, NULL, 16);
+}
+
+struct stream_owner stream_owner_of(const char *path)
+{
+    struct stream_owner owner = {0};
+    const char *text = basename(path);
+    const char *dash = strchr(text, '-');
+    if (!dash)
+        return owner;
+    owner.job = take_hexadecimal(&text, 2 * sizeof owner.job);
+    owner.has_round = text < dash;
+    owner.round = (uint32_t)take_hexadecimal(&text, 2 * sizeof owner.round);
+    owner.node = take_hexadecimal(&text, 2 * sizeof owner.node);
+    owner.launcher = (uint32_t)take_hexadecimal(&text, 2 * sizeof owner.launcher);
+    owner.rank_plus_one = (uint32_t)strtoul(dash + 1, NULL, 10) + 1;
+    return owner;
+}
+
+void stream_owner_print(const struct stream_owner *owner, char prefix[STREAM_PREFIX_BYTES])
+{
+    uint32_t rank = owner->rank_plus_one - 1;
+    if (!owner->rank_plus_one)
+        *prefix = '\0';
+    else if (!owner->has_round)
+        snprintf(prefix, STREAM_PREFIX_BYTES, "%016" PRIx64 "-%u-", owner->job, rank);
+    else
+        snprintf(prefix, STREAM_PREFIX_BYTES, "%016" PRIx64 "%08x%016" PRIx64 "%08x-%u-", owner->job, owner->round,
+                 owner->node, owner->launcher, rank);
 }
 
 bool trace_list(const char *directory, struct trace_listing *listing)

@@ -15,6 +15,9 @@ static_assert(RECORD_MAX_FIELDS == 32 && RECORD_MAX_VALUES == 32, "released read
 #define STREAM_MAGIC "PITOTRAC"
 #define BLOCK_MAGIC "PBLK"
 
+/* As the count of a loss: nobody knows how many. */
+#define UNCOUNTED_RECORDS UINT64_MAX
+
 enum {
     FORMAT_VERSION = 1,
     MAX_STORED_KINDS = 64,

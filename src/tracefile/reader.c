@@ -107,7 +107,7 @@ static void learn_layout(const struct record *record, void *user)
     match_fields(stored, record);
 }
 
-bool stream_file_is_live(int file)
+static bool is_locked(int file)
 {
     if (flock(file, LOCK_SH | LOCK_NB) != 0)
         return errno == EWOULDBLOCK;
@@ -115,9 +115,19 @@ bool stream_file_is_live(int file)
     return false;
 }
 
+bool stream_is_live(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    bool is_live = is_locked(file);
+    close(file);
+    return is_live;
+}
+
 static enum stream_status read_header(struct stream *stream, int file)
 {
-    stream->is_live = stream_file_is_live(file);
+    stream->is_live = is_locked(file);
     struct stat status;
     if (fstat(file, &status) != 0)
         return STREAM_UNREADABLE;

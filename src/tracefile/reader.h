@@ -51,7 +51,7 @@ void stream_sample(struct stream *stream, uint32_t kinds, uint32_t per_block, re
 
 uint64_t stream_count_records(const struct stream *stream, uint32_t kinds);
 
-/* Whether some process holds the writer's lock on the open file. */
-bool stream_file_is_live(int file);
+/* Whether some process holds the writer's lock on the file. */
+bool stream_is_live(const char *path);
 
 #endif

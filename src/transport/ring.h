@@ -3,7 +3,10 @@
  * A chunk goes FREE -> CLAIMED -> WRITING -> FULL -> FREE. One thread owns it from CLAIMED until it sets FULL, and only
  * the reader sets FREE. The owner publishes each record by a release store of the length, so the reader may take a
  * partial chunk at any moment, even after the writer was killed. A record never spans chunks. Each chunk in use has a
- * ticket from one counter, and the reader goes by ticket, which keeps each writer's order. */
+ * ticket from one counter, and the reader goes by ticket, which keeps each writer's order.
+ *
+ * A borrowed chunk takes one record, and counts as FULL once it has that. So its writer holds nothing while it rests.
+ */
 #ifndef TRANSPORT_RING_H
 #define TRANSPORT_RING_H
 
@@ -31,6 +34,7 @@ struct chunk {
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t stamp; /* the ticket, above the state */
     _Atomic uint32_t length;
     _Atomic uint32_t writer_id;
+    _Atomic uint32_t is_borrowed;
 };
 
 struct ring_control {
@@ -87,6 +91,9 @@ static inline void ring_commit(struct ring_writer *writer, size_t bytes)
  * without any; from then on it fails at once until the reader moves again. With no patience it only tries. After a
  * failure the writer still has its old chunk. It may change errno, and is safe in a signal handler. */
 bool ring_renew(struct ring *ring, struct ring_writer *writer, uint32_t writer_id, uint64_t patience_ns);
+
+/* The same, but the writer may commit only once. It never has room, though that one record may fill the chunk. */
+bool ring_borrow(struct ring *ring, struct ring_writer *writer, uint32_t writer_id, uint64_t patience_ns);
 
 /* Hands the writer's chunk, if it has one, to the reader. */
 void ring_seal(struct ring_writer *writer);

@@ -71,6 +71,7 @@ static bool take_chunk(struct ring_reader *reader, uint32_t index, ring_sink sin
     /* The state first: the length of a full chunk is final. */
     bool is_full = (atomic_load_explicit(&chunk->stamp, memory_order_acquire) & CHUNK_STATE_MASK) == CHUNK_FULL;
     uint32_t length = atomic_load_explicit(&chunk->length, memory_order_acquire);
+    is_full |= length && atomic_load_explicit(&chunk->is_borrowed, memory_order_relaxed);
     uint32_t taken = reader->taken_bytes[index];
 
     if (length > ring->chunk_bytes || length < taken)

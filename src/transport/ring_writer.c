@@ -73,7 +73,8 @@ static struct chunk *claim_or_wait(struct ring *ring, uint64_t patience_ns)
     }
 }
 
-bool ring_renew(struct ring *ring, struct ring_writer *writer, uint32_t writer_id, uint64_t patience_ns)
+static bool move_writer(struct ring *ring, struct ring_writer *writer, uint32_t writer_id, uint64_t patience_ns,
+                        bool borrows)
 {
     struct chunk *chunk = claim_or_wait(ring, patience_ns);
     if (!chunk)
@@ -83,10 +84,11 @@ bool ring_renew(struct ring *ring, struct ring_writer *writer, uint32_t writer_i
     ring_seal(writer);
     uint64_t ticket = atomic_fetch_add(&ring->control->next_ticket, 1);
     atomic_store_explicit(&chunk->writer_id, writer_id, memory_order_relaxed);
+    atomic_store_explicit(&chunk->is_borrowed, borrows, memory_order_relaxed);
     atomic_store_explicit(&chunk->stamp, ticket << CHUNK_STATE_BITS | CHUNK_WRITING, memory_order_release);
     *writer = (struct ring_writer){
         .data = ring->data + (size_t)(chunk - ring->chunks) * ring->chunk_bytes,
-        .capacity = ring->chunk_bytes,
+        .capacity = borrows ? 0 : ring->chunk_bytes,
         .chunk = chunk,
     };
     /* The next renewal most likely takes the next chunk, whose header the reader's core wrote last. */
@@ -96,9 +98,20 @@ bool ring_renew(struct ring *ring, struct ring_writer *writer, uint32_t writer_i
     return true;
 }
 
+bool ring_renew(struct ring *ring, struct ring_writer *writer, uint32_t writer_id, uint64_t patience_ns)
+{
+    return move_writer(ring, writer, writer_id, patience_ns, false);
+}
+
+bool ring_borrow(struct ring *ring, struct ring_writer *writer, uint32_t writer_id, uint64_t patience_ns)
+{
+    return move_writer(ring, writer, writer_id, patience_ns, true);
+}
+
 void ring_seal(struct ring_writer *writer)
 {
-    if (writer->chunk) {
+    bool is_given_back = writer->length > writer->capacity; /* a borrowed chunk, by its commit */
+    if (writer->chunk && !is_given_back) {
         uint64_t stamp = atomic_load_explicit(&writer->chunk->stamp, memory_order_relaxed);
         atomic_store_explicit(&writer->chunk->stamp, stamp | CHUNK_FULL, memory_order_release);
     }

@@ -10,6 +10,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
+#define SEND_PATIENCE_NS NS_PER_SECOND
+#define SEND_RETRY_NS NS_PER_MS
+
 static size_t segment_bytes(uint32_t chunk_count)
 {
     return sizeof(struct segment_header) + ring_memory_bytes(chunk_count, SEGMENT_CHUNK_BYTES);
@@ -25,15 +30,6 @@ static int map_segment(struct segment *segment, int file, uint32_t chunk_count)
     segment->bytes = bytes;
     ring_attach(&segment->ring, segment->header + 1, chunk_count, SEGMENT_CHUNK_BYTES);
     return 0;
-}
-
-socklen_t recorder_socket_address(const struct recorder_address *recorder, struct sockaddr_un *address)
-{
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX, .sun_path = "\0pitot-"};
-    char *end = strchr(address->sun_path + 1, '\0');
-    for (uint64_t rest = recorder->socket; rest; rest /= 16)
-        *end++ = "0123456789abcdef"[rest % 16];
-    return (socklen_t)(end - (char *)address);
 }
 
 /* A memory file counts against the limit on file size, and passing that limit would kill the program. */
@@ -70,10 +66,10 @@ static int make_segment(struct segment *segment, int *file)
 }
 
 /* The socket never blocks: a stopped recorder finds the message waiting. */
-static int connect_to_recorder(int connection, const struct recorder_address *recorder, pid_t *recorder_pid)
+static int connect_by_route(int connection, const struct recorder_address *recorder, size_t route, pid_t *recorder_pid)
 {
     struct sockaddr_un address;
-    socklen_t length = recorder_socket_address(recorder, &address);
+    socklen_t length = address_of_route(recorder, route, &address);
     struct ucred peer;
     socklen_t peer_length = sizeof peer;
     if (connect(connection, (struct sockaddr *)&address, length) != 0 ||
@@ -82,6 +78,17 @@ static int connect_to_recorder(int connection, const struct recorder_address *re
     *recorder_pid = peer.pid;
     /* The name of a dead recorder is free for any user to take. */
     return peer.uid == geteuid() || peer.uid == 0 ? 0 : EACCES;
+}
+
+/* Returns 0, or the errno of the first route. */
+static int connect_to_recorder(int connection, const struct recorder_address *recorder, pid_t *recorder_pid)
+{
+    int error = connect_by_route(connection, recorder, ROUTE_ABSTRACT, recorder_pid);
+    for (size_t route = ROUTE_ABSTRACT + 1; error == ECONNREFUSED && route < ROUTE_COUNT; route++) {
+        if (!connect_by_route(connection, recorder, route, recorder_pid))
+            return 0;
+    }
+    return error;
 }
 
 static int send_offer(int connection, struct segment_offer *offer, const int *files, size_t file_count)
@@ -111,6 +118,11 @@ static int offer_segment(int connection, struct segment *segment, struct segment
         file_count = files[OFFER_PIDFD] >= 0 ? OFFER_FILE_COUNT : OFFER_FILE_COUNT - 1;
     }
     int error = send_offer(connection, offer, files, file_count);
+    /* A user may have only as many descriptors on their way as one process may have open. */
+    for (int64_t waited_ns = 0; error == ETOOMANYREFS && waited_ns < SEND_PATIENCE_NS; waited_ns += SEND_RETRY_NS) {
+        clock_sleep_ns(SEND_RETRY_NS);
+        error = send_offer(connection, offer, files, file_count);
+    }
     if (error)
         segment_close(segment);
     for (size_t i = 0; i < OFFER_FILE_COUNT; i++) {

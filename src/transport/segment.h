@@ -1,18 +1,16 @@
 /* The memory that a traced process shares with the recorder, and how it gets there.
  *
- * A segment is an anonymous, sealed memory file, passed over an abstract Unix socket. So it has no name that could be
+ * A segment is an anonymous, sealed memory file, passed over a Unix socket. So it has no name that could be
  * left behind or opened by someone else, it does not depend on /dev/shm, and it cannot shrink under the recorder. */
 #ifndef TRANSPORT_SEGMENT_H
 #define TRANSPORT_SEGMENT_H
 
-#include <sys/socket.h>
 #include <sys/types.h>
-#include <sys/un.h>
 
+#include "transport/address.h"
 #include "transport/ring.h"
 
 /* What `pitot record` tells the agent, through the environment. */
-#define SETTING_RECORDER "PITOT_RECORDER" /* "SOCKET:TOKEN", both hexadecimal */
 #define SETTING_RUNTIMES "PITOT_RECORD_RUNTIMES"
 #define SETTING_KERNEL "PITOT_RECORD_KERNEL"
 #define SETTING_EXCLUDE_KERNEL "PITOT_RECORD_EXCLUDE_KERNEL"
@@ -30,12 +28,12 @@
 #define SETTING_COUNTED_DEVICES "PITOT_RECORD_COUNTED_DEVICES"
 
 enum {
-    /* Chunks are small and many because each live thread holds one. */
+    /* Chunks are small and many because each live thread holds one, while enough are left. */
     SEGMENT_CHUNK_BYTES = 4096,
     SEGMENT_MAX_CHUNKS = 2048,
     SEGMENT_MIN_CHUNKS = 8,
     SEGMENT_TEXT_BYTES = 4096,
-    SEGMENT_PROTOCOL = 1,
+    SEGMENT_PROTOCOL = 2,
 };
 
 enum loss_reason {
@@ -55,7 +53,7 @@ enum {
 /* The ring follows it. */
 struct segment_header {
     alignas(CACHE_LINE_BYTES) _Atomic uint32_t refuses_begins; /* the time limit has passed, or nobody reads */
-    _Atomic uint32_t exit_code_plus_one;                       /* set if the process goes through exit() */
+    _Atomic uint32_t exit_code_plus_one;                       /* set if the process is seen to exit */
     _Atomic uint32_t counter_passes;                           /* the most that any of its devices needs */
     _Atomic uint32_t kernel_matches;                           /* the MATCH_ bits of all its kernels together */
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t losses[LOSS_REASON_COUNT];
@@ -67,11 +65,6 @@ struct segment {
     struct ring ring;
 };
 
-struct recorder_address {
-    uint64_t socket;
-    uint64_t token; /* anyone can list socket names; only the program's own user can read its environment */
-};
-
 /* The one message of a process to the recorder. With it come the segment, and a pidfd where the kernel has them. */
 struct segment_offer {
     uint64_t token;
@@ -80,6 +73,7 @@ struct segment_offer {
     uint32_t clock_source;
     int32_t error; /* why not, as an errno */
     uint64_t start_ticks;
+    uint64_t clock_lead_ns; /* which shows its time namespace */
     uint32_t rank_plus_one;
     uint32_t command_bytes;
     char command[SEGMENT_TEXT_BYTES]; /* arguments that each end in a NUL, unless the last is cut */
@@ -96,8 +90,6 @@ union offer_files {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(OFFER_FILE_COUNT * sizeof(int))];
 };
-
-socklen_t recorder_socket_address(const struct recorder_address *recorder, struct sockaddr_un *address);
 
 /* The process's side: makes a segment and hands it over, and keeps no descriptor open. Returns 0, or an errno if the
  * recorder could not be told. The header stays NULL if there is no segment. Safe in a signal handler. */

@@ -9,6 +9,8 @@ if(OPENCL_INCLUDE_DIR)
     set_target_properties(old_loader PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY old_loader)
 endif()
 
+add_library(old_kernel MODULE old_kernel.c)
+
 add_library(roctx64 SHARED roctx.c)
 target_include_directories(roctx64 PUBLIC .)
 target_link_options(roctx64 PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/adapters/markers/markers.map)

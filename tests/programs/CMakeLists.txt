@@ -3,7 +3,7 @@
 add_library(scenario STATIC scenario.c)
 target_link_libraries(scenario PUBLIC headers)
 
-foreach(name counting_tool own_tool stranger)
+foreach(name counting_tool crowd own_tool stranger)
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} PRIVATE scenario libpitot)
 endforeach()

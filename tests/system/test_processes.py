@@ -6,12 +6,15 @@ import pty
 import re
 import resource
 import signal
+import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from driving import COUNTED_CALLS, PITOT, SANITIZE, TRACE, Live, column, lost, program, record, record_command
-from driving import LIBDIR, need_opencl, pitot, record_like_control, report, rows, run, value, wait_until
+from driving import BUILD, LIBDIR, assert_refused
+from driving import need_opencl, pitot, record_like_control, report, rows, run, value, wait_until
 
 BY_PROCESS = """
     SELECT count(*), exit_code FROM calls JOIN processes USING (process_id) WHERE name = 'clGetPlatformInfo'
@@ -59,6 +62,7 @@ def test_a_daemon_is_waited_for_but_not_for_ever():
         live.go_on()
         assert live.recorder.stdout.readline() == "daemon done\n"
     assert rows(BY_PROCESS) == [(10, 0), (20, None)]
+    assert rows("SELECT records, reason FROM losses") == [(None, "descendants of the program outlasted the recording")]
 
 
 def test_a_child_that_the_recorder_inherits_is_not_the_programs():
@@ -145,10 +149,9 @@ def test_a_thousand_threads_at_once_lose_nothing():
     assert (column(f"{COUNTED_CALLS} GROUP BY tid"), lost()) == ([100] * 1000, 0)
 
 
-def test_more_threads_than_chunks_lose_only_what_is_counted():
+def test_more_threads_than_chunks_lose_nothing():
     record(program("threads", "all_at_once", 2500))
-    assert value(COUNTED_CALLS) + lost() == 250_000
-    assert value("SELECT count(*) FROM calls WHERE end_ns IS NULL") == 0
+    assert (column(f"{COUNTED_CALLS} AND end_ns GROUP BY tid"), lost()) == ([100] * 2500, 0)
 
 
 def assert_levels_off(result):
@@ -221,22 +224,90 @@ def test_spawns_and_failed_execs_leave_the_stream_as_it_is():
     assert (rows(BY_PROCESS), lost()) == ([(30, 0)], 0)
 
 
-def test_more_processes_than_descriptors_run_on_and_are_named():
-    def untraced():
-        return [warning for warning in report()["warnings"] if "was not traced" in warning]
+def test_more_processes_than_descriptors_are_all_traced():
+    def limit_descriptors():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
 
-    script = 'echo before $$; read -r _; exec "$0" all_at_once 16'
-    with Live(["sh", "-c", script, *program("forking")]) as live:
-        live.meet("before")
-        wait_until(lambda: value("SELECT pid FROM processes"))
-        resource.prlimit(live.recorder.pid, resource.RLIMIT_NOFILE, (24, 24))
-        live.go_on()
-        live.meet("forked")
-        wait_until(untraced)
-        live.go_on()
-        live.wait()
-    assert all("Too many open files" in warning for warning in untraced())
-    assert [calls for calls, _ in rows(BY_PROCESS)] == [7] * (16 - len(untraced()))
+    assert record(program("crowd", "alive_at_once", 16), "-q", preexec_fn=limit_descriptors).stderr == ""
+    assert column("SELECT exit_code FROM ranges JOIN processes USING (process_id)") == [0] * 16
+
+
+def test_a_process_that_is_not_traced_is_a_loss_in_every_command():
+    said = record(program("crowd", "without_descriptors")).stderr
+    assert "Lost: " in said and "No records lost" not in said
+    assert rows("SELECT records, reason FROM losses") == [(None, "not every process was traced")]
+    for command in (["report"], ["analyze"], ["query", "SELECT 1"], ["export", "-o", "out"], ["diff", TRACE]):
+        assert "Too many open files" in pitot(command[0], TRACE, *command[1:]).stderr
+    assert "cannot judge" in pitot("diff", TRACE, TRACE, "--fail-above", "10", status=2).stderr
+
+
+def test_a_zombie_holds_nothing_in_the_recorder():
+    with Live(program("crowd", "zombies", 20)) as live:
+        live.meet("unreaped")
+        wait_until(lambda: column("SELECT exit_code FROM ranges JOIN processes USING (process_id)") == [7] * 20)
+        wait_until(lambda: "pitot-segment" not in Path(f"/proc/{live.recorder.pid}/maps").read_text())
+        assert len(os.listdir(f"/proc/{live.recorder.pid}/task")) <= 2  # a sanitizer may have one
+
+
+FATES = "SELECT name, exit_code, signal FROM ranges JOIN processes USING (process_id) ORDER BY 1"
+EXITS = [("_exit", 4, None), ("exit", 3, None)]
+
+
+def on_old_kernel():
+    if SANITIZE:
+        pytest.skip("a sanitizer takes _exit() for itself")
+    return str(BUILD / "tests" / "doubles" / "libold_kernel.so")
+
+
+def test_a_worker_that_its_parent_reaps_has_its_status_or_signal():
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 15):
+        pytest.skip("needs Linux 6.15")
+    record(program("crowd", "fates"))
+    assert rows(FATES) == [*EXITS, ("killed", None, 9)]
+
+
+def test_an_old_kernel_tells_workers_that_exit_from_those_that_are_killed(monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", on_old_kernel())
+    record(program("crowd", "fates"))
+    assert rows(FATES) in ([*EXITS, ("killed", None, None)], [*EXITS, ("killed", None, 9)])
+    with Live(program("crowd", "fates", "unreaped")) as live:
+        live.meet("unreaped")
+        wait_until(lambda: rows(FATES) == [*EXITS, ("killed", None, 9)])
+
+
+def test_pythons_workers_have_their_status_on_an_old_kernel():
+    script = f"""if 1:
+        import ctypes, multiprocessing, signal
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        push = ctypes.CDLL("{LIBDIR}/libpitot.so.1").pitot_range_push
+        multiprocessing.get_context("fork").Process(target=push, args=(b"worker",)).start()"""
+    record([sys.executable, "-c", script], env={"LD_PRELOAD": on_old_kernel()})
+    assert rows(FATES) == [("worker", 0, None)]
+
+
+def test_each_run_reads_the_same_from_a_pipe_or_a_socket():
+    lines = "".join(f"{number}\n" for number in range(50_000))
+    assert record(["cat"], "--repeat", "3", input=lines).stdout == lines * 3
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.sendall(b"one\ntwo\n")
+        passes = ["--counters", "work_items", "--counters", "work_groups"]
+        assert record(["sh", "-c", "read -r line; echo $line"], *passes, stdin=theirs).stdout == "one\n" * 2
+        assert theirs.recv(100) == b"two\n"
+
+
+def test_repeats_leave_the_input_that_no_run_reads():
+    reads_more = ["sh", "-c", "read -r a; [ -e again ] && read -r b; touch again; echo $a $b"]
+    command = ["sh", "-c", '"$@"; cat', "sh", *record_command(reads_more, "--repeat", "2")]
+    assert run(command, input="1\n2\n3\n").stdout == "1\n1 2\n3\n"
+
+
+def test_other_inputs_are_rewound_or_refused():
+    Path("input").write_text("line\n")
+    repeated = record_command(["sh", "-c", "cat <&3"], "--repeat", "2")
+    assert run(["sh", "-c", '"$@" 3<input', "sh", *repeated]).stdout == "line\n" * 2
+    refused = run(["bash", "-c", '"$@" <(echo line)', "-", *record_command(["cat"], "--repeat", "2")], status=125)
+    assert_refused(refused, "can be read only once")
 
 
 @pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])

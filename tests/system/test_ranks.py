@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -115,3 +116,102 @@ def test_many_streams_need_few_descriptors():
             os.link(stream, stream.with_name(stream.name.replace("-0-", f"-{copy}-")))
     result = pitot("report", TRACE, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
     assert "2,400" in result.stdout
+
+
+BY_NAME = "SELECT name, rank FROM ranges JOIN processes USING (process_id) ORDER BY 2, 1"
+LAUNCHERS = {
+    "mpich": "PMI_RANK=$rank PMI_SIZE=$count",
+    "torchrun": "RANK=$rank WORLD_SIZE=$count",
+    "pals": "PALS_RANKID=$rank PALS_APID=$$",
+}
+
+
+def launcher(kind, count, ranks=None):
+    """Starts all ranks at once, and fails if one does. The variables are in no command line, as with a real one."""
+    Path(kind).write_text(f"""count=$1 ranks=$2; shift 2
+        for rank in $ranks; do {LAUNCHERS[kind]} "$@" & all="$all $!"; done
+        for each in $all; do wait $each || status=$?; done; exit $status""")
+    return ["sh", kind, str(count), " ".join(map(str, ranks or range(count)))]
+
+
+def rank_command(name, *flags):
+    return [PITOT, "record", "-q", *flags, *program("crowd", "one", name)]
+
+
+def whole_job(name, count):
+    return [(name, rank) for rank in range(count)]
+
+
+@pytest.mark.parametrize("kind", LAUNCHERS)
+def test_each_worker_has_its_rank_inside_and_outside_the_launcher(kind):
+    run([*launcher(kind, 3), *rank_command("inside", "-o", TRACE)])
+    assert rows(BY_NAME) == whole_job("inside", 3) and not report()["warnings"]
+    pitot("record", "-f", "-o", TRACE, *launcher(kind, 3), *program("crowd", "one", "outside"))
+    assert rows(BY_NAME) == whole_job("outside", 3)
+
+
+@pytest.mark.parametrize("kind", ["mpich", "torchrun"])
+def test_jobs_that_have_no_name_never_mix(kind):
+    jobs = [("crowd.pitot", 2), ("crowd.1.pitot", 4), ("crowd.2.pitot", 4), ("crowd.3.pitot", 2)]
+    for name, count in jobs:
+        run([*launcher(kind, count), *rank_command(name)])
+        run([*launcher(kind, count), *rank_command(name, "--force", "-o", TRACE)])
+        assert rows(BY_NAME) == whole_job(name, count)
+    for name, count in jobs:
+        assert rows(BY_NAME, name) == whole_job(name, count)
+    assert run([*launcher(kind, 2), *rank_command("late", "-o", TRACE)], status=125).stderr.count("holds a trace") == 2
+
+
+def test_a_job_does_not_fill_the_gaps_of_an_earlier_one():
+    run([*launcher("mpich", 2, [0]), *rank_command("first", "-o", TRACE)])
+    run([*launcher("mpich", 2, [1]), *rank_command("second", "-o", TRACE)], status=125)
+    run([*launcher("mpich", 2, [1]), *rank_command("second", "--force", "-o", TRACE)])
+    assert rows(BY_NAME) == [("second", 1)]
+
+
+def test_one_shell_may_start_the_ranks_of_job_after_job_in_any_order():
+    for name, ranks in (("first", (0, 1, 2)), ("second", (2, 0, 1))):
+        for rank in ranks:
+            run(rank_command(name, "--force", "-o", TRACE), env={"PMI_RANK": str(rank), "PMI_SIZE": "3"})
+        assert rows(BY_NAME) == whole_job(name, 3)
+
+
+def test_equal_jobs_at_the_same_time_get_a_trace_each():
+    command = launcher("mpich", 3)
+    jobs = [subprocess.Popen([*command, *rank_command(name)]) for name in "abc"]
+    assert [each.wait() for each in jobs] == [0] * 3
+    assert sorted(rows(BY_NAME, trace) for trace in Path().glob("*.pitot")) == [whole_job(name, 3) for name in "abc"]
+
+
+@pytest.mark.parametrize("is_inside", [False, True])
+def test_the_inner_of_two_launchers_gives_the_rank(is_inside):
+    for node in range(2):
+        slurm = {"SLURM_JOB_ID": "7", "SLURM_PROCID": str(node), "SLURM_STEP_NUM_TASKS": "2", "GROUP_RANK": str(node)}
+        torchrun = launcher("torchrun", 4, [2 * node, 2 * node + 1])
+        recorder = [PITOT, "record", "-o", TRACE]
+        run([*(torchrun + recorder if is_inside else recorder + torchrun), *program("crowd", "one")], env=slurm)
+    assert rows(BY_NAME) == whole_job("work", 4) and not report()["warnings"]
+
+
+def test_a_rank_that_was_left_in_the_environment_gives_way():
+    run([*launcher("mpich", 2), *rank_command("work", "-o", TRACE)], env={"RANK": "0", "WORLD_SIZE": "2"})
+    assert rows(BY_NAME) == whole_job("work", 2)
+
+
+def test_streams_of_two_jobs_do_not_pass_for_one():
+    for count in (1, 2):
+        run([*launcher("mpich", count), *rank_command("work", "-o", f"{count}.pitot")])
+    shutil.copytree("1.pitot", "2.pitot", dirs_exist_ok=True)
+    assert "several jobs" in pitot("report", "2.pitot").stderr
+
+
+@pytest.mark.parametrize("flags", [["--repeat", "2"], ["--counters", "work_items", "--counters", "work_groups"]])
+def test_several_runs_under_a_launcher_are_refused_before_the_launch(flags):
+    refused = run([*MPIRUN, PITOT, "record", "-o", TRACE, *flags, "--", *job()], status=125)
+    assert "can start only once" in refused.stderr and not os.path.exists(TRACE)
+    run([*launcher("torchrun", 2), *rank_command("work", *flags)], status=125)
+
+
+def test_a_batch_script_may_repeat():
+    run(rank_command("work", "--repeat", "2", "-o", TRACE), env={"SLURM_JOB_ID": "7", "SLURM_PROCID": "0"})
+    assert rows(BY_NAME) == [("work", 0)] * 2

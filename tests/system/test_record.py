@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from driving import BUILD, COUNTED_CALLS, PITOT, PREFIX, TRACE, Live, assert_refused, column, lost, need_opencl, pitot
-from driving import program, record, report, rows, run, value
+from driving import LIBDIR, program, record, report, rows, run, value
 
 OLD_LOADER = {"LD_LIBRARY_PATH": str(BUILD / "tests" / "doubles" / "old_loader")}
 
@@ -154,6 +154,7 @@ def test_a_full_disk_costs_only_what_is_counted():
 def test_a_process_with_no_room_for_a_buffer_runs_on_and_is_named():
     result = record(program("stranger", "names", "k"), preexec_fn=limit_files(8000))
     assert "was not traced" in result.stderr and "File too large" in result.stderr
+    assert rows("SELECT records, reason FROM losses") == [(None, "not every process was traced")]
 
 
 def test_an_empty_trace_says_why_in_every_command():
@@ -181,8 +182,17 @@ def test_an_empty_trace_of_a_cuda_program_says_why():
 
 def test_an_empty_trace_of_another_recording_says_where_the_records_went():
     inner = [PITOT, "record", "-q", "-o", "inner.pitot", *program("reopen", "three_times")]
-    assert "seems to run an inner 'pitot record'" in record(inner).stderr
+    assert "an inner 'pitot record' keeps the records" in record(inner).stderr
+    assert column("SELECT reason FROM losses") == ["not every process was traced"]
     assert rows("SELECT count(*) FROM calls", "inner.pitot") == [(3,)]
+
+
+def test_a_recording_inside_another_installations_has_each_call_once():
+    shutil.copytree(PREFIX, "other", symlinks=True)
+    result = record(["other/bin/pitot", "record", "-o", "inner.pitot", "sh", "-c", 'env; "$@"', "sh",
+                     *program("processes", "calls", 10)])
+    assert rows(COUNTED_CALLS, "inner.pitot") == [(10,)]
+    assert [line for line in result.stdout.splitlines() if f"{LIBDIR}/pitot" in line] == []
 
 
 def test_an_inner_recorders_probe_is_not_recorded():

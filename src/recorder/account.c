@@ -1,0 +1,96 @@
+/* The recorder's own account of a run. */
+#include "recorder/account.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "support/messages.h"
+#include "support/units.h"
+#include "tracefile/format.h"
+
+int account_open(struct account *account)
+{
+    if (account->stream)
+        return 0;
+    struct stream_writer *writer = recording_add_stream(account->recording);
+    int error = writer ? stream_error(writer) : errno;
+    if (!error)
+        account->stream = writer;
+    else if (writer)
+        stream_discard(writer);
+    return error;
+}
+
+void account_discard(struct account *account)
+{
+    if (account->stream)
+        stream_discard(account->stream);
+    account->stream = NULL;
+}
+
+void account_warn(struct account *account, char *message)
+{
+    if (account->stream) {
+        struct warning_record fields = {clock_ticks(account->recording->clock.source)};
+        stream_append_texts(account->stream, RECORD_WARNING, &fields, (const char *[]){message}, 1);
+        stream_flush(account->stream);
+    } else {
+        warn("%s", message);
+    }
+    free(message);
+}
+
+void account_note_untraced(struct account *account, const char *reason, char *message)
+{
+    if (account->stream)
+        stream_append_texts(account->stream, RECORD_LOSS, &(struct loss_record){UNCOUNTED_RECORDS}, &reason, 1);
+    account_warn(account, message);
+    account->has_untraced = true;
+}
+
+void account_note_alert(struct account *account, int error)
+{
+    if (!error)
+        return;
+    const char *cause = error == ECONNREFUSED ? "a sandbox hides the network, /tmp and /var/tmp" : strerror(error);
+    char *message = error == ALERT_INNER_RECORDER
+                        ? format_string("an inner 'pitot record' keeps the records of its program for its own trace")
+                        : format_string("a process was not traced, as it could not reach the recorder: %s", cause);
+    account_note_untraced(account, NOT_ALL_TRACED, message);
+}
+
+static void store_streamless_loss(const struct account *account, const struct tally *tally)
+{
+    if (!tally->streamless_processes)
+        return;
+    char *reason =
+        format_string("no room for the stream of %s later process%s (%s)",
+                      format_count(tally->streamless_processes).text, tally->streamless_processes == 1 ? "" : "es",
+                      tally->streamless_error ? strerror(tally->streamless_error) : "--max-size");
+    stream_append_texts(account->stream, RECORD_LOSS, &(struct loss_record){tally->streamless_events},
+                        (const char *[]){reason}, 1);
+    free(reason);
+}
+
+/* When the limit of time or of size stopped the recording, or 0. */
+static uint64_t find_stop_ticks(const struct recording *recording, const struct processes *processes)
+{
+    const struct clock_pair *stop = processes->tally.has_left_out ? quota_filled_at(recording->quota) : NULL;
+    if (processes->is_stopped && (!stop || processes->stop.ns < stop->ns))
+        stop = &processes->stop;
+    return stop ? ticks_in(recording->clock, *stop) : 0;
+}
+
+bool account_close(struct account *account, const struct processes *processes, pid_t program,
+                   struct ending_record ending)
+{
+    if (!account->stream)
+        return false;
+    ending.stop_ticks = find_stop_ticks(account->recording, processes);
+    ending.stream_count = account->recording->next_stream;
+    store_streamless_loss(account, &processes->tally);
+    stream_append_clock(account->stream, account->recording->clock);
+    recording_close_stream(account->stream, program, &ending);
+    account->stream = NULL;
+    return true;
+}
