@@ -20,8 +20,11 @@
 #include "support/spill.h"
 
 enum {
-    /* The program's pipe holds one piece, so it has room only once all of that was read. */
-    PIECE_BYTES = 4096
+    /* At first the program's pipe holds one page, and so has room only once all of that was read. */
+    NARROW_PIPE_BYTES = 4096,
+    /* A program that has read this much gets a pipe of this size. We then read ahead, so as not to slow it down. */
+    WIDE_PIPE_BYTES = 256 * 1024,
+    PIECE_BYTES = 64 * 1024,
 };
 
 struct position {
@@ -38,7 +41,8 @@ struct replay {
     int kept;
     off_t kept_bytes;
     int error; /* why `kept` lacks something */
-    int pipe;  /* the writing end of the program's stdin */
+    int pipe;  /* the writing end of the program's stdin, which never blocks */
+    size_t fed_bytes;
 
     int run_end; /* an eventfd */
     sem_t has_started;
@@ -127,21 +131,31 @@ static int count_unread(void)
     return bytes;
 }
 
-/* Returns whether the program has read it all. */
+/* After `bytes` went into the pipe. False once the run has ended. */
+static bool wait_for_room(struct replay *replay, ssize_t bytes)
+{
+    bool was_narrow = replay->fed_bytes < WIDE_PIPE_BYTES;
+    replay->fed_bytes += (size_t)bytes;
+    if (was_narrow && replay->fed_bytes >= WIDE_PIPE_BYTES)
+        fcntl(replay->pipe, F_SETPIPE_SZ, WIDE_PIPE_BYTES);
+    return wait_for(replay, replay->pipe, POLLOUT);
+}
+
+/* Returns whether the program has taken it all. */
 static bool feed_kept(struct replay *replay)
 {
     char piece[PIECE_BYTES];
     for (off_t offset = 0; offset < replay->kept_bytes;) {
         ssize_t length = pread(replay->kept, piece, sizeof piece, offset);
-        if (length <= 0 || write(replay->pipe, piece, (size_t)length) != length ||
-            !wait_for(replay, replay->pipe, POLLOUT))
+        length = length > 0 ? write(replay->pipe, piece, (size_t)length) : -1;
+        if (length < 0 || !wait_for_room(replay, length))
             return false;
         offset += length;
     }
     return true;
 }
 
-/* Copies the source's next piece into the empty pipe, and leaves it in the source too. */
+/* Copies the source's next piece into the pipe, and leaves it in the source too. */
 static ssize_t show_piece(const struct replay *replay)
 {
     if (!replay->is_socket)
@@ -175,7 +189,7 @@ static void *feed(void *argument)
             goes_on = length < 0 && errno == EAGAIN;
             continue;
         }
-        goes_on = wait_for(replay, replay->pipe, POLLOUT);
+        goes_on = wait_for_room(replay, length);
         keep_piece(replay, goes_on ? length : length - count_unread());
     }
     close(replay->pipe);
@@ -207,9 +221,10 @@ int replay_begin_run(struct replay *replay)
     if (pipe2(ends, O_CLOEXEC) != 0)
         return errno;
     replay->pipe = ends[1];
-    int error = fcntl(replay->pipe, F_SETPIPE_SZ, PIECE_BYTES) < 0 || dup2(ends[0], STDIN_FILENO) < 0
-                    ? errno
-                    : start_feeder(replay);
+    replay->fed_bytes = 0;
+    bool is_ready = fcntl(replay->pipe, F_SETPIPE_SZ, NARROW_PIPE_BYTES) >= 0 &&
+                    fcntl(replay->pipe, F_SETFL, O_NONBLOCK) == 0 && dup2(ends[0], STDIN_FILENO) >= 0;
+    int error = is_ready ? start_feeder(replay) : errno;
     close(ends[0]);
     if (error)
         close(replay->pipe);

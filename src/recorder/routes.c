@@ -6,16 +6,32 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "support/messages.h"
+
+enum {
+    SETUP_SECONDS = 60
+};
 
 static int open_folder(const char *path)
 {
     return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-/* What our own user's recorders left when they were killed. A live one locks its folder before it makes the socket. */
+/* A live recorder locks its folder right after it has made it, and before it makes the socket. */
+static bool is_dead(int folder)
+{
+    struct stat status;
+    if (fstat(folder, &status) != 0 || status.st_uid != geteuid())
+        return false;
+    bool is_past_setup =
+        time(NULL) - status.st_mtime > SETUP_SECONDS || faccessat(folder, ROUTE_SOCKET_NAME, F_OK, AT_EACCESS) == 0;
+    return is_past_setup && flock(folder, LOCK_EX | LOCK_NB) == 0;
+}
+
+/* What our own user's recorders left when they were killed. */
 static void remove_dead_folders(size_t index)
 {
     char *pattern = format_string("%s*", address_route_prefix(index));
@@ -25,11 +41,10 @@ static void remove_dead_folders(size_t index)
         int folder = open_folder(found.gl_pathv[i]);
         if (folder < 0)
             continue;
-        struct stat status;
-        if (fstat(folder, &status) == 0 && status.st_uid == geteuid() &&
-            fstatat(folder, ROUTE_SOCKET_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISSOCK(status.st_mode) &&
-            flock(folder, LOCK_EX | LOCK_NB) == 0 && unlinkat(folder, ROUTE_SOCKET_NAME, 0) == 0)
+        if (is_dead(folder)) {
+            unlinkat(folder, ROUTE_SOCKET_NAME, 0);
             rmdir(found.gl_pathv[i]);
+        }
         close(folder);
     }
     globfree(&found);
