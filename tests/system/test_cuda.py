@@ -339,3 +339,12 @@ def test_launches_are_numbered_once_each_even_if_their_records_differ(work, faul
     record(work("numbered"), "-i", "input.yaml", env=faults(fault))
     counted = "SELECT grid_x / 32, grid_y, value FROM dispatches d JOIN counters ON dispatch_id = d.id ORDER BY 1"
     assert rows(counted) == [(3, height, 96 * height), (4, height, 128 * height)]
+
+
+def test_streams_and_devices_take_their_nvtx_names(work):
+    if not (DOUBLES / "cuda_named").exists():
+        pytest.skip("needs the NVTX 3 headers")
+    record_like_control([DOUBLES / "cuda_named", "names"])
+    assert column("SELECT DISTINCT device FROM dispatches ORDER BY device_id") == ["left", "right"]
+    kernels = [each for each in timelines.export("chrome").slices if not each.name.startswith("cuda")]
+    assert len(kernels) == 4 and all(each.name in each.track[1] for each in kernels)

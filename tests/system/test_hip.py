@@ -373,3 +373,11 @@ def test_the_table_of_hsa_is_declined():
     adapter = str(PRELOAD.with_name("libpitot-hip.so"))
     source = f"import ctypes; print(ctypes.CDLL({adapter!r}).rocprofiler_set_api_table(b'hsa', 0, 0, None, 0))"
     assert run(python(5, source)).stdout == "1\n"
+
+
+@ROUTES
+def test_streams_and_devices_take_their_roctx_names(route):
+    record_like_control(work("labelled"), env=route)
+    assert column("SELECT DISTINCT device FROM dispatches") == ["left"]
+    kernels = [each for each in export("chrome").slices if not each.name.startswith("hip")]
+    assert len(kernels) == 3 and all(each.name in each.track[1] for each in kernels)

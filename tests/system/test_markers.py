@@ -5,7 +5,7 @@ import re
 
 import pytest
 from driving import BUILD, LIBDIR, SANITIZE, SOURCE, column, program, record, record_like_control, report, rows
-from driving import run, value
+from driving import WITHOUT_POCL_LEAKS, need_opencl, run, value
 from timelines import FORMATS, export
 
 KERNELS = "SELECT name, count(*) FROM dispatches WHERE state = 'done' GROUP BY 1"
@@ -116,6 +116,16 @@ def test_a_range_is_named_by_the_message_in_its_payload_or_else_by_its_schema():
     ]
 
 
+def track_of(name):
+    return next(each.track[1] for each in export("chrome").slices if each.name == name)
+
+
+@pytest.mark.parametrize("when, name", [("early", "loader"), ("late", "loader"), ("late again", "saver")])
+def test_a_thread_has_the_last_name_that_nvtx_gave_it(when, name):
+    record(nvtx("thread_names", *when.split()))
+    assert name in track_of("here") and "worker" in track_of("there")
+
+
 OPERATORS = {
     "aten::mm, seq = 7, op_id = 14": "aten::mm",
     "aten::mm, op_id = 15, sizes = [[2, 4096], [[3], []], []], input_op_ids = [(14,0), (0,-1)]": "aten::mm",
@@ -129,3 +139,16 @@ OPERATORS = {
 def test_pytorchs_numbers_are_no_part_of_a_name():
     record(nvtx("named", *OPERATORS))
     assert column("SELECT name FROM ranges ORDER BY start_ns") == [*OPERATORS.values(), "wide"]
+
+
+def test_roctx_names_its_thread_and_drops_pytorchs_numbers():
+    record_like_control(program("roctx_user", "named", *OPERATORS))
+    assert column("SELECT name FROM ranges ORDER BY start_ns") == list(OPERATORS.values())
+    assert "loader" in track_of("aten::mm")
+
+
+def test_nvtx_names_an_opencl_queue_and_its_device():
+    need_opencl()
+    record(nvtx("names", name="nvtx_opencl"), env=WITHOUT_POCL_LEAKS)
+    assert column("SELECT DISTINCT device FROM dispatches") == ["left"]
+    assert "compute" in track_of("add")

@@ -112,7 +112,7 @@ def test_labels_are_ranges_with_the_device_time_inside():
     assert column("SELECT grid_x / 8 FROM dispatches ORDER BY 1") == [2, 3]
 
 
-@pytest.mark.parametrize("other_queue", ["idle"])
+@pytest.mark.parametrize("other_queue", ["idle", "beside"])
 def test_a_label_around_several_submissions_or_batches_is_one_range(other_queue):
     record(work("long_labels", other_queue))
     assert rows("SELECT name, count(*), count(end_ns), max(depth) FROM ranges GROUP BY 1") == [
@@ -120,6 +120,12 @@ def test_a_label_around_several_submissions_or_batches_is_one_range(other_queue)
     ]
     step = next(row for row in report()["ranges"] if row["name"] == "step")
     assert step["device_ns"] == value("SELECT sum(end_ns - start_ns) FROM dispatches WHERE grid_x / 8 < 4")
+
+
+def test_a_queue_and_its_device_take_their_debug_names():
+    record(work("named"))
+    assert column("SELECT DISTINCT device FROM dispatches") == ["left"]
+    assert "compute" in next(each.track[1] for each in export("chrome").slices if each.name.startswith("main#"))
 
 
 def test_counting_gives_way_to_the_programs_own_query():
