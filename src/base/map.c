@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_CAPACITY = 16
+    FIRST_CAPACITY = 16,
+    SLOTS_PER_LEAP = 8,
 };
 
 static bool grow(struct map *map)
@@ -14,8 +15,10 @@ static bool grow(struct map *map)
     grown.entries = calloc(grown.capacity, sizeof *grown.entries);
     if (!grown.entries)
         return false;
-    MAP_EACH (entry, map)
-        *map_slot(&grown, entry->key) = *entry;
+    for (size_t i = 0; i < map->capacity; i++) {
+        if (map->entries[i].value)
+            *map_slot(&grown, map->entries[i].key) = map->entries[i];
+    }
     free(map->entries);
     *map = grown;
     return true;
@@ -55,12 +58,26 @@ void *map_remove(struct map *map, uint64_t key)
     return value;
 }
 
+/* In the order of their slots, the keys would all crowd into one end of a smaller map that they are copied to, and
+ * the copy would take quadratic time. So after every few slots it leaps, by an odd number of such runs. */
+static size_t slot_after(const struct map *map, size_t index)
+{
+    if (++index % SLOTS_PER_LEAP)
+        return index;
+    size_t runs = (size_t)(GOLDEN_RATIO_64 >> map->shift) / SLOTS_PER_LEAP | 1;
+    return (index + (runs - 1) * SLOTS_PER_LEAP) & (map->capacity - 1);
+}
+
 struct map_entry *map_next(const struct map *map, struct map_entry *previous)
 {
-    for (size_t index = previous ? (size_t)(previous - map->entries) + 1 : 0; index < map->capacity; index++) {
+    size_t index = previous ? slot_after(map, (size_t)(previous - map->entries)) : 0;
+    if (!map->capacity || (previous && !index))
+        return NULL;
+    do {
         if (map->entries[index].value)
             return &map->entries[index];
-    }
+        index = slot_after(map, index);
+    } while (index);
     return NULL;
 }
 

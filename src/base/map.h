@@ -18,6 +18,8 @@ struct map {
     unsigned shift;
 };
 
+#define GOLDEN_RATIO_64 UINT64_C(0x9E3779B97F4A7C15)
+
 /* The map must not change during the loop. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `entry` is declared here */
 #define MAP_EACH(entry, map) for (struct map_entry *entry = map_next(map, NULL); entry; entry = map_next(map, entry))
@@ -25,7 +27,7 @@ struct map {
 
 static inline size_t map_home(const struct map *map, uint64_t key)
 {
-    return (size_t)((key * UINT64_C(0x9E3779B97F4A7C15)) >> map->shift);
+    return (size_t)((key * GOLDEN_RATIO_64) >> map->shift);
 }
 
 /* The slot that holds `key`, or the empty one where it belongs. The map must have a capacity. */

@@ -1,39 +1,57 @@
-/* A set of strings, each stored once. */
+/* A set of strings, each stored once. A program may have millions, so a slot is only a pointer: half of what the hash
+ * map would take. */
 #include "base/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    FIRST_CAPACITY = 16
+};
+
+static bool grow(struct symbols *symbols)
+{
+    size_t capacity = symbols->capacity ? 2 * symbols->capacity : FIRST_CAPACITY;
+    struct symbol **slots = calloc(capacity, sizeof(struct symbol *));
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < symbols->capacity; i++) {
+        if (!symbols->slots[i])
+            continue;
+        size_t index = symbols->slots[i]->hash & (capacity - 1);
+        while (slots[index])
+            index = (index + 1) & (capacity - 1);
+        slots[index] = symbols->slots[i];
+    }
+    free(symbols->slots);
+    symbols->slots = slots;
+    symbols->capacity = capacity;
+    return true;
+}
+
 struct symbol *symbols_intern(struct symbols *symbols, const char *text, size_t length)
 {
-    uint64_t hash = hash_bytes(text, length);
-    struct symbol *first = map_get(&symbols->by_hash, hash);
-    for (struct symbol *symbol = first; symbol; symbol = symbol->same_hash) {
-        if (strncmp(symbol->text, text, length) == 0 && symbol->text[length] == '\0')
+    if (2 * symbols->count >= symbols->capacity && !grow(symbols))
+        return NULL;
+    uint32_t hash = (uint32_t)(hash_bytes(text, length) * GOLDEN_RATIO_64 >> 32);
+    size_t index = hash & (symbols->capacity - 1);
+    for (struct symbol *symbol; (symbol = symbols->slots[index]); index = (index + 1) & (symbols->capacity - 1)) {
+        if (symbol->hash == hash && strncmp(symbol->text, text, length) == 0 && symbol->text[length] == '\0')
             return symbol;
     }
 
-    struct symbol *symbol = calloc(1, sizeof *symbol + length + 1);
+    struct symbol *symbol = arena_take(&symbols->arena, sizeof *symbol + length + 1);
     if (!symbol)
         return NULL;
-    symbol->same_hash = first;
+    symbol->hash = hash;
     memcpy(symbol->text, text, length);
-    if (!map_put(&symbols->by_hash, hash, symbol)) {
-        free(symbol);
-        return NULL;
-    }
-    return symbol;
-}
-
-static void free_chain(void *first)
-{
-    for (struct symbol *symbol = first, *next; symbol; symbol = next) {
-        next = symbol->same_hash;
-        free(symbol);
-    }
+    symbols->count++;
+    return symbols->slots[index] = symbol;
 }
 
 void symbols_free(struct symbols *symbols)
 {
-    map_free(&symbols->by_hash, free_chain);
+    free(symbols->slots);
+    arena_free(&symbols->arena);
+    *symbols = (struct symbols){0};
 }

@@ -2,16 +2,20 @@
 #ifndef BASE_SYMBOLS_H
 #define BASE_SYMBOLS_H
 
+#include "base/arena.h"
 #include "base/map.h"
 
 struct symbol {
-    struct symbol *same_hash;
+    uint32_t hash;
     uint32_t id; /* 0 in a new symbol, and the owner's to set */
     char text[];
 };
 
 struct symbols {
-    struct map by_hash;
+    struct symbol **slots;
+    size_t capacity;
+    size_t count;
+    struct arena arena;
 };
 
 /* Finds or adds the `length` bytes at `text`, which hold no NUL. NULL if there is no memory. */

@@ -34,6 +34,23 @@ TEST(map_agrees_with_an_array)
     map_free(&map, NULL);
 }
 
+TEST(a_map_that_is_copied_into_another_does_not_crowd_it)
+{
+    struct map large = {0};
+    struct map copy = {0};
+    for (uint64_t key = 0; key < 100000; key++)
+        assert_true(map_put(&large, key, &large));
+    size_t probes = 0;
+    MAP_EACH (entry, &large) {
+        assert_true(map_put(&copy, entry->key, entry->value));
+        probes += ((size_t)(map_slot(&copy, entry->key) - copy.entries) - map_home(&copy, entry->key)) % copy.capacity;
+    }
+    assert_int_equal(copy.count, large.count);
+    assert_in_range(probes, 0, 10 * copy.count);
+    map_free(&large, NULL);
+    map_free(&copy, NULL);
+}
+
 TEST(equal_texts_are_one_symbol)
 {
     struct symbols symbols = {0};
@@ -44,4 +61,5 @@ TEST(equal_texts_are_one_symbol)
     symbols_free(&symbols);
 }
 
-RUN_TESTS(cmocka_unit_test(map_agrees_with_an_array), cmocka_unit_test(equal_texts_are_one_symbol))
+RUN_TESTS(cmocka_unit_test(a_map_that_is_copied_into_another_does_not_crowd_it),
+          cmocka_unit_test(map_agrees_with_an_array), cmocka_unit_test(equal_texts_are_one_symbol))
