@@ -11,7 +11,7 @@
 #include "recorder/program.h"
 #include "recorder/runs.h"
 #include "support/messages.h"
-#include "support/spill.h"
+#include "support/sorter.h"
 #include "support/unicode.h"
 #include "support/units.h"
 

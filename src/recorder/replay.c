@@ -17,7 +17,7 @@
 
 #include "base/array.h"
 #include "support/messages.h"
-#include "support/spill.h"
+#include "support/sorter.h"
 
 enum {
     /* At first the program's pipe holds one page, and so has room only once all of that was read. */

@@ -1,0 +1,189 @@
+/* An external merge sort. Each full batch is sorted and appended to a file, and reading merges the runs. */
+#include "support/sorter.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "support/messages.h"
+
+enum {
+    READ_BYTES = 16 << 10 /* for each run at a time */
+};
+
+/* The last one is the batch, which has nothing in the file. */
+struct sorted_run {
+    uint64_t start; /* these three are offsets in the file */
+    uint64_t end;
+    uint64_t unread;
+    char *buffer;
+    const char *item;
+    const char *items_end;
+};
+
+const char *scratch_directory(void)
+{
+    const char *directory = getenv("TMPDIR");
+    return directory && *directory ? directory : "/tmp";
+}
+
+static bool precedes(const void *left_item, const void *right_item)
+{
+    struct sort_key left;
+    struct sort_key right;
+    memcpy(&left, left_item, sizeof left);
+    memcpy(&right, right_item, sizeof right);
+    return left.first != right.first ? left.first < right.first : left.second < right.second;
+}
+
+/* Merges two neighbouring stretches that are each in order. Only the part where they overlap is moved. */
+static void merge(char *left, char *right, const char *end, size_t size, char *spare)
+{
+    for (size_t count = (size_t)(right - left) / size; count;) {
+        size_t half = count / 2;
+        bool stays = !precedes(right, left + half * size);
+        left += stays ? (half + 1) * size : 0;
+        count = stays ? count - half - 1 : half;
+    }
+    const char *spare_end = mempcpy(spare, left, (size_t)(right - left));
+    for (; spare < spare_end; left += size) {
+        char **from = right < end && precedes(right, spare) ? &right : &spare;
+        memcpy(left, *from, size);
+        *from += size;
+    }
+}
+
+static void sort_batch(struct sorter *sorter)
+{
+    size_t size = sorter->item_size;
+    size_t bytes = sorter->batch.count;
+    char *items = sorter->batch.items;
+    char *spare = NULL;
+    for (size_t width = size; width < bytes; width *= 2) {
+        for (size_t middle = width; middle < bytes; middle += 2 * width) {
+            if (!precedes(items + middle, items + middle - size))
+                continue;
+            spare = spare ? spare : must_have(malloc(bytes));
+            merge(items + middle - width, items + middle, items + MIN(middle + width, bytes), size, spare);
+        }
+    }
+    free(spare);
+}
+
+static bool open_file(struct sorter *sorter)
+{
+    signal(SIGXFSZ, SIG_IGN); /* a write past the limit then fails like any other */
+    char *path = format_string("%s/pitot.XXXXXX", scratch_directory());
+    sorter->file = mkostemp(path, O_CLOEXEC) + 1;
+    if (sorter->file)
+        unlink(path);
+    free(path);
+    return sorter->file;
+}
+
+static bool spill(struct sorter *sorter)
+{
+    size_t bytes = sorter->batch.count;
+    sort_batch(sorter);
+    if ((!sorter->file && !open_file(sorter)) ||
+        pwrite(sorter->file - 1, sorter->batch.items, bytes, (off_t)sorter->spilled_bytes) != (ssize_t)bytes)
+        return false;
+    if (!sorter->runs.count || precedes(sorter->batch.items, &sorter->last_spilled))
+        must(array_push(&sorter->runs, (struct sorted_run){.start = sorter->spilled_bytes}));
+    sorter->spilled_bytes += bytes;
+    sorter->runs.items[sorter->runs.count - 1].end = sorter->spilled_bytes;
+    memcpy(&sorter->last_spilled, sorter->batch.items + bytes - sorter->item_size, sizeof sorter->last_spilled);
+    sorter->batch.count = 0;
+    return true;
+}
+
+void sorter_make_room(struct sorter *sorter)
+{
+    if (2 * sorter->batch.capacity > SORTER_BATCH_BYTES && !sorter->cannot_spill)
+        sorter->cannot_spill = !spill(sorter);
+    must(array_reserve(&sorter->batch, sorter->batch.count + sorter->item_size));
+}
+
+/* False if the run has no more. */
+static bool refill(const struct sorter *sorter, struct sorted_run *run)
+{
+    size_t room = roundup((size_t)READ_BYTES, sorter->item_size);
+    size_t bytes = MIN(room, run->end - run->unread);
+    if (!bytes)
+        return false;
+    run->buffer = run->buffer ? run->buffer : must_have(malloc(room));
+    if (pread(sorter->file - 1, run->buffer, bytes, (off_t)run->unread) != (ssize_t)bytes) {
+        complain("cannot read a temporary file in '%s': %s", scratch_directory(), strerror(errno));
+        give_up();
+    }
+    run->unread += bytes;
+    run->item = run->buffer;
+    run->items_end = run->buffer + bytes;
+    return true;
+}
+
+static bool run_precedes(const struct sorted_run *left, const struct sorted_run *right)
+{
+    return left < right ? !precedes(right->item, left->item) : precedes(left->item, right->item);
+}
+
+static void sift_down(struct sorter *sorter, size_t parent)
+{
+    struct sorted_run **heap = sorter->heap.items;
+    for (size_t child; (child = 2 * parent + 1) < sorter->heap.count; parent = child) {
+        child += child + 1 < sorter->heap.count && run_precedes(heap[child + 1], heap[child]);
+        if (run_precedes(heap[parent], heap[child]))
+            return;
+        struct sorted_run *moved = heap[parent];
+        heap[parent] = heap[child];
+        heap[child] = moved;
+    }
+}
+
+const void *sorter_first(struct sorter *sorter)
+{
+    if (!sorter->has_read) {
+        sort_batch(sorter);
+        must(array_push(&sorter->runs, (struct sorted_run){0}));
+        sorter->has_read = true;
+    }
+    sorter->heap.count = 0;
+    ARRAY_EACH (run, &sorter->runs) {
+        run->unread = run->start;
+        if (run->end) {
+            refill(sorter, run);
+        } else if (sorter->batch.count) {
+            run->item = sorter->batch.items;
+            run->items_end = run->item + sorter->batch.count;
+        }
+        if (run->item)
+            must(array_push(&sorter->heap, run));
+    }
+    for (size_t parent = sorter->heap.count / 2; parent > 0; parent--)
+        sift_down(sorter, parent - 1);
+    return sorter->heap.count ? sorter->heap.items[0]->item : NULL;
+}
+
+const void *sorter_next(struct sorter *sorter)
+{
+    struct sorted_run *run = sorter->heap.items[0];
+    run->item += sorter->item_size;
+    if (UNLIKELY(run->item == run->items_end) && !refill(sorter, run))
+        sorter->heap.items[0] = sorter->heap.items[--sorter->heap.count];
+    sift_down(sorter, 0);
+    return sorter->heap.count ? sorter->heap.items[0]->item : NULL;
+}
+
+void sorter_free(struct sorter *sorter)
+{
+    ARRAY_EACH (run, &sorter->runs)
+        free(run->buffer);
+    if (sorter->file)
+        close(sorter->file - 1);
+    array_free(&sorter->batch);
+    array_free(&sorter->runs);
+    array_free(&sorter->heap);
+    *sorter = (struct sorter){.item_size = sorter->item_size};
+}

@@ -1,0 +1,64 @@
+/* Puts any number of items in order, in bounded memory: what does not fit goes to a temporary file, or stays in memory
+ * if there can be none. Items that come nearly in order cost little more than copying them. */
+#ifndef SUPPORT_SORTER_H
+#define SUPPORT_SORTER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/array.h"
+#include "base/compiler.h"
+
+/* Every item begins with two such numbers. Items with equal keys stay in the order in which they were added. */
+struct sort_key {
+    int64_t first;
+    int64_t second;
+};
+
+enum {
+    SORTER_BATCH_BYTES = 4 << 20
+};
+
+struct sorter {
+    size_t item_size;
+    ARRAY(char) batch; /* the latest items */
+    int file;          /* plus 1; 0 until there is one */
+    bool cannot_spill;
+    uint64_t spilled_bytes;
+    struct sort_key last_spilled;
+    ARRAY(struct sorted_run) runs;
+    ARRAY(struct sorted_run *) heap; /* while reading: the runs that have items left */
+    bool has_read;
+};
+
+#define SORTER_OF(type) ((struct sorter){.item_size = sizeof(type)})
+
+/* TMPDIR, or its default. */
+const char *scratch_directory(void);
+
+void sorter_make_room(struct sorter *sorter);
+
+/* Room for one more item, to be filled before the next call. Add them all before reading. */
+static inline void *sorter_add(struct sorter *sorter)
+{
+    if (UNLIKELY(sorter->batch.count + sorter->item_size > sorter->batch.capacity))
+        sorter_make_room(sorter);
+    sorter->batch.count += sorter->item_size;
+    return sorter->batch.items + sorter->batch.count - sorter->item_size;
+}
+
+#define SORTER_ADD(sorter, type, ...) (*(type *)sorter_add(sorter) = (type){__VA_ARGS__})
+
+/* Starts to read, or starts again, and gives the first item. An item is valid until the next call. NULL at the end. */
+const void *sorter_first(struct sorter *sorter);
+const void *sorter_next(struct sorter *sorter);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here */
+#define SORTER_EACH(type, item, sorter) for (const type *item = sorter_first(sorter); item; item = sorter_next(sorter))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Leaves it empty, and ready for items of the same size. */
+void sorter_free(struct sorter *sorter);
+
+#endif
