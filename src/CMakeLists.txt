@@ -73,7 +73,7 @@ add_custom_command(
     COMMAND ${CMAKE_COMMAND} -DOUTPUT=page.c -P ${CMAKE_CURRENT_SOURCE_DIR}/export/page/embed.cmake
     DEPENDS ${page_files})
 
-pitot_folder(support base m -l:libstdc++.so.6 ${CSV_LIBRARY} ${IBERTY_LIBRARY} PkgConfig::UTF8PROC)
+pitot_folder(support base m ${CSV_LIBRARY} ${IBERTY_LIBRARY} PkgConfig::UTF8PROC)
 pitot_folder(tracefile model support PkgConfig::ZSTD)
 pitot_folder(inputs metrics support PkgConfig::YAML PkgConfig::YAJL)
 pitot_folder(recorder transport tracefile inputs perf PkgConfig::DW)

@@ -4,57 +4,56 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/kernel_names.h"
 #include "support/messages.h"
 
 #define MIN_CHANGE_NS 100e3
 #define MIN_DEVICE_SHARE 0.02 /* of the device's time, for a kernel or a transfer */
 #define MIN_HOST_SHARE 0.05   /* of the wall time, for anything else */
 
-typedef ARRAY(double) samples;
-
-struct judging {
-    struct comparison *comparison;
-    double threshold;
-    double wall_ns; /* of the old runs */
-    double device_ns;
-    samples old;
-    samples new;
-};
-
-static int compare_names(const void *left_item, const void *right_item)
+static const struct figure *figure_at(const struct run_figures *figures, size_t index)
 {
-    const struct figure *left = *(struct figure *const *)left_item;
-    const struct figure *right = *(struct figure *const *)right_item;
-    int order = COMPARE(left->kind, right->kind);
-    if (!order)
-        order = strcmp(left->name, right->name);
-    if (!order)
-        order = strcmp(left->runtime, right->runtime);
-    return order ? order : strcmp(left->metric, right->metric);
+    return index < figures->groups.all.count ? figures->groups.all.items[index] : NULL;
 }
 
-/* A run without a kernel spent nothing on it, but one without a counter only did not count it. */
-static void gather(const struct run_figures *figures, const struct figure *figure, samples *values, double *mean,
-                   double *count)
+/* Where the figures of the next thing begin. */
+static uint32_t next_thing(const struct run_figures *figures, uint32_t first)
 {
+    uint32_t next = first + 1;
+    while (figure_at(figures, next) && figure_compare(figure_at(figures, first), figure_at(figures, next)) == 0)
+        next++;
+    return next;
+}
+
+/* A run without a kernel spent nothing on it, but one without a counter only did not count it. Nor is there a value
+ * for a run in which none of them had a time. */
+static void gather(const struct run_figures *figures, uint32_t first, run_values *values, double *mean, double *count)
+{
+    const struct figure *thing = figure_at(figures, first);
+    uint32_t end = thing ? next_thing(figures, first) : first;
+    size_t runs = 0;
     values->count = 0;
     *mean = *count = 0;
-    for (size_t run = 0; figure && run < figures->trace->runs.count; run++) {
-        struct run_figure own = run < figure->by_run.count ? figure->by_run.items[run] : (struct run_figure){0};
-        if (!figures->trace->runs.items[run].is_typical || (figure->kind == FIGURE_COUNTER && own.count == 0))
+    for (size_t run = 0; thing && run < figures->trace->runs.count; run++) {
+        const struct figure *own =
+            first < end && figure_at(figures, first)->run == run ? figure_at(figures, first++) : NULL;
+        if (!figures->trace->runs.items[run].is_typical || (thing->kind == FIGURE_COUNTER && !own))
             continue;
-        must(array_push(values, figure->is_mean ? own.sum / own.count : own.sum));
+        runs++;
+        *count += own ? (double)own->count : 0;
+        if (own && !own->is_known)
+            continue;
+        must(array_push(values, !own ? 0 : own->is_mean ? own->sum / (double)own->count : own->sum));
         *mean += values->items[values->count - 1];
-        *count += own.count;
     }
     *mean = values->count ? *mean / (double)values->count : NAN;
-    *count = values->count ? *count / (double)values->count : 0;
+    *count = runs ? *count / (double)runs : 0;
 }
 
 static bool is_on_device(const struct figure *figure)
 {
     return figure->kind == FIGURE_KERNEL || figure->kind == FIGURE_TRANSFER ||
-           (figure->kind == FIGURE_TOTAL && strcmp(figure->name, WALL_TIME) != 0);
+           (figure->kind == FIGURE_TOTAL && strcmp(figure->key.name, WALL_TIME) != 0);
 }
 
 static double growth(const struct difference *difference)
@@ -63,18 +62,20 @@ static double growth(const struct difference *difference)
            (isnan(difference->old_value) ? 0 : difference->old_value);
 }
 
-static void judge(struct judging *judging, struct difference *difference)
+static void judge(const struct comparison *comparison, struct difference *difference)
 {
-    const samples *old = &judging->old;
-    const samples *new = &judging->new;
+    const run_values *old = &comparison->old_values;
+    const run_values *new = &comparison->new_values;
     bool on_device = is_on_device(difference->figure);
     bool is_time = difference->figure->kind != FIGURE_COUNTER;
-    double least_ns =
-        fmax(MIN_CHANGE_NS, on_device ? MIN_DEVICE_SHARE * judging->device_ns : MIN_HOST_SHARE * judging->wall_ns);
+    double least_ns = fmax(MIN_CHANGE_NS,
+                           on_device ? MIN_DEVICE_SHARE * comparison->device_ns : MIN_HOST_SHARE * comparison->wall_ns);
     difference->is_minor = is_time && fabs(growth(difference)) < least_ns;
     difference->change = (struct change){NAN, NAN, NAN};
     if (!old->count || !new->count) {
-        difference->verdict = old->count ? VERDICT_VANISHED : VERDICT_APPEARED;
+        difference->verdict = difference->new_count == 0   ? VERDICT_VANISHED
+                              : difference->old_count == 0 ? VERDICT_APPEARED
+                                                           : VERDICT_UNCONFIRMED;
         return;
     }
     struct change change = difference->change =
@@ -83,90 +84,103 @@ static void judge(struct judging *judging, struct difference *difference)
                           : change.low > 0  ? VERDICT_MORE
                           : change.high < 0 ? VERDICT_LESS
                                             : VERDICT_SAME;
+    /* Time that only moved from one call to another, as a wait's does, is no slowdown. */
+    bool has_moved = difference->figure->kind == FIGURE_CALL && comparison->call_growth_ns < growth(difference) / 2;
+    if (!is_time || difference->is_minor || has_moved || !(change.estimate > comparison->threshold))
+        return;
     /* A program has many kinds of call, and by chance alone one in forty would seem slower. */
     double low =
         on_device ? change.low : welch_compare(old->items, old->count, new->items, new->count, CONFIDENCE_99).low;
-    difference->fails_gate =
-        is_time && !difference->is_minor && change.estimate > judging->threshold && low > judging->threshold / 2;
+    difference->fails_gate = low > comparison->threshold / 2;
 }
 
-static void add_difference(struct judging *judging, const struct figure *old, const struct figure *new)
+static const struct figure *figure_of(const struct comparison *comparison, const struct compared *thing)
 {
-    struct comparison *comparison = judging->comparison;
-    struct difference difference = {.figure = old ? old : new};
-    gather(&comparison->old, old, &judging->old, &difference.old_value, &difference.old_count);
-    gather(&comparison->new, new, &judging->new, &difference.new_value, &difference.new_count);
-    if (!judging->old.count && !judging->new.count)
-        return;
-    judge(judging, &difference);
-    must(array_push(&comparison->differences, difference));
+    return thing->old != ABSENT ? comparison->old.groups.all.items[thing->old]
+                                : comparison->new.groups.all.items[thing->new];
 }
 
-/* Time that only moved from one call to another, as a wait's does, is no slowdown. */
-static void close_gate(struct comparison *comparison)
+static struct difference measure(struct comparison *comparison, const struct compared *thing)
 {
-    double all_calls_ns = 0;
-    ARRAY_EACH (difference, &comparison->differences)
-        all_calls_ns += difference->figure->kind == FIGURE_CALL ? growth(difference) : 0;
-    ARRAY_EACH (difference, &comparison->differences) {
-        if (difference->figure->kind == FIGURE_CALL && all_calls_ns < growth(difference) / 2)
-            difference->fails_gate = false;
-        comparison->fails_gate |= difference->fails_gate;
+    struct difference difference = {.figure = figure_of(comparison, thing)};
+    gather(&comparison->old, thing->old, &comparison->old_values, &difference.old_value, &difference.old_count);
+    gather(&comparison->new, thing->new, &comparison->new_values, &difference.new_value, &difference.new_count);
+    return difference;
+}
+
+struct difference comparison_judge(struct comparison *comparison, const struct compared *thing)
+{
+    struct difference difference = measure(comparison, thing);
+    judge(comparison, &difference);
+    return difference;
+}
+
+static void add_thing(struct comparison *comparison, struct compared thing)
+{
+    struct difference difference = measure(comparison, &thing);
+    const struct figure *figure = difference.figure;
+    bool is_ranked = figure->kind != FIGURE_COUNTER && figure->kind != FIGURE_TOTAL;
+    thing.size = is_ranked ? (float)fabs(growth(&difference)) : 0;
+    thing.kind = figure->kind;
+    must(array_push(&comparison->things, thing));
+    if (figure->kind == FIGURE_TOTAL && !isnan(difference.old_value))
+        *(is_on_device(figure) ? &comparison->device_ns : &comparison->wall_ns) += difference.old_value;
+    if (figure->kind == FIGURE_CALL)
+        comparison->call_growth_ns += growth(&difference);
+    if (figure->kind == FIGURE_KERNEL)
+        comparison->launches_differ |= difference.old_count != difference.new_count;
+    comparison->shares_anything |= figure->kind != FIGURE_TOTAL && thing.old != ABSENT && thing.new != ABSENT;
+}
+
+static void pair_things(struct comparison *comparison)
+{
+    uint32_t old_index = 0;
+    uint32_t new_index = 0;
+    for (;;) {
+        const struct figure *old = figure_at(&comparison->old, old_index);
+        const struct figure *new = figure_at(&comparison->new, new_index);
+        if (!old && !new)
+            return;
+        int order = !old ? 1 : !new ? -1 : figure_compare(old, new);
+        add_thing(comparison,
+                  (struct compared){.old = order <= 0 ? old_index : ABSENT, .new = order >= 0 ? new_index : ABSENT});
+        old_index = order <= 0 ? next_thing(&comparison->old, old_index) : old_index;
+        new_index = order >= 0 ? next_thing(&comparison->new, new_index) : new_index;
     }
 }
 
-static void measure_totals(struct judging *judging)
+static int compare_things(const void *left_item, const void *right_item, void *comparison)
 {
-    ARRAY_EACH (figure, &judging->comparison->old.all) {
-        double mean;
-        double count;
-        if ((*figure)->kind != FIGURE_TOTAL)
-            continue;
-        gather(&judging->comparison->old, *figure, &judging->old, &mean, &count);
-        *(is_on_device(*figure) ? &judging->device_ns : &judging->wall_ns) += mean;
-    }
-}
-
-static int compare_differences(const void *left_item, const void *right_item)
-{
-    const struct difference *left = left_item;
-    const struct difference *right = right_item;
-    int order = COMPARE(left->figure->kind, right->figure->kind);
-    if (!order && left->figure->kind != FIGURE_COUNTER && left->figure->kind != FIGURE_TOTAL)
-        order = COMPARE(fabs(growth(right)), fabs(growth(left)));
-    return order ? order : compare_names(&left->figure, &right->figure);
+    const struct compared *left = left_item;
+    const struct compared *right = right_item;
+    int order = COMPARE(left->kind, right->kind);
+    if (!order)
+        order = COMPARE(right->size, left->size);
+    return order ? order : figure_compare(figure_of(comparison, left), figure_of(comparison, right));
 }
 
 void comparison_build(struct comparison *comparison, struct trace *old, struct trace *new, double threshold)
 {
-    *comparison = (struct comparison){
-        .old_runs = old->typical_run_count, .new_runs = new->typical_run_count, .has_gate = !isnan(threshold)};
+    *comparison = (struct comparison){.old_runs = old->typical_run_count,
+                                      .new_runs = new->typical_run_count,
+                                      .has_gate = !isnan(threshold),
+                                      .threshold = threshold};
+    traces_agree_on_kernel_names(old, new);
     run_figures_build(&comparison->old, old);
     run_figures_build(&comparison->new, new);
-    array_sort(&comparison->old.all, compare_names);
-    array_sort(&comparison->new.all, compare_names);
-    struct judging judging = {.comparison = comparison, .threshold = threshold};
-    measure_totals(&judging);
-
-    struct figure **olds = comparison->old.all.items;
-    struct figure **news = comparison->new.all.items;
-    for (size_t i = 0, j = 0; i < comparison->old.all.count || j < comparison->new.all.count;) {
-        int order = i == comparison->old.all.count   ? 1
-                    : j == comparison->new.all.count ? -1
-                                                     : compare_names(&olds[i], &news[j]);
-        add_difference(&judging, order <= 0 ? olds[i] : NULL, order >= 0 ? news[j] : NULL);
-        i += order <= 0;
-        j += order >= 0;
-    }
-    close_gate(comparison);
-    array_sort(&comparison->differences, compare_differences);
-    array_free(&judging.old);
-    array_free(&judging.new);
+    pair_things(comparison);
+    ARRAY_EACH (thing, &comparison->things)
+        comparison->fails_gate |= comparison->has_gate && comparison_judge(comparison, thing).fails_gate;
+    if (comparison->things.count)
+        qsort_r(comparison->things.items, comparison->things.count, sizeof(struct compared), compare_things,
+                comparison);
 }
 
 void comparison_free(struct comparison *comparison)
 {
     run_figures_free(&comparison->old);
     run_figures_free(&comparison->new);
-    array_free(&comparison->differences);
+    array_free(&comparison->things);
+    array_free(&comparison->old_values);
+    array_free(&comparison->new_values);
 }

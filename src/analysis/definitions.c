@@ -3,16 +3,18 @@
 
 #include <string.h>
 
-#include "support/demangle.h"
 #include "support/messages.h"
 
 enum {
-    MAX_STRING_BYTES = 1 << 17
+    MAX_STRING_BYTES = 1 << 17,
+    LEAST_PART_BYTES = 1024, /* of a string that has more */
 };
 
-struct loading {
-    struct definitions *definitions;
-    struct map strings; /* by id, while their parts come in */
+/* The parts of a long string may come between those of others. */
+struct string_reading {
+    struct map parts; /* by id, while more may follow */
+    void (*take)(uint64_t id, const char *text, void *user);
+    void *user;
 };
 
 static void put_name(struct definitions *definitions, struct map *map, uint64_t key, const char *text)
@@ -20,28 +22,48 @@ static void put_name(struct definitions *definitions, struct map *map, uint64_t 
     must(map_put(map, key, (void *)trace_intern(definitions->trace, text)));
 }
 
-static void add_string_part(struct loading *loading, const struct record *record)
+static void add_string_part(const struct record *record, void *user)
 {
+    struct string_reading *reading = user;
     const struct string_record *fields = record->fields;
-    char *so_far = map_get(&loading->strings, fields->id);
+    const char *part = record_text(record, 0);
+    char *so_far = map_get(&reading->parts, fields->id);
     if (fields->offset != (so_far ? strlen(so_far) : 0) || fields->offset > MAX_STRING_BYTES)
         return;
-    must(map_put(&loading->strings, fields->id, format_string("%s%s", so_far ? so_far : "", record_text(record, 0))));
+    if (!so_far && record->text_bytes < LEAST_PART_BYTES) {
+        reading->take(fields->id, part, reading->user);
+        return;
+    }
+    must(map_put(&reading->parts, fields->id, format_string("%s%s", so_far ? so_far : "", part)));
     free(so_far);
 }
 
+void process_read_strings(struct process *process, void (*take)(uint64_t id, const char *text, void *user), void *user)
+{
+    struct string_reading reading = {.take = take, .user = user};
+    stream_read(&process->stream, KIND_BIT(RECORD_STRING), add_string_part, &reading);
+    MAP_EACH (entry, &reading.parts)
+        take(entry->key, entry->value, user);
+    map_free(&reading.parts, free);
+}
+
+static void load_string(uint64_t id, const char *text, void *user)
+{
+    struct definitions *definitions = user;
+    put_name(definitions, &definitions->names, id, text);
+}
+
+/* A later name replaces an earlier one. */
 static void load_name(const struct record *record, void *user)
 {
-    struct loading *loading = user;
-    struct definitions *definitions = loading->definitions;
-    if (record->kind == RECORD_STRING)
-        add_string_part(loading, record);
-    else if (record->kind == RECORD_RUNTIME)
-        put_name(definitions, &definitions->names, ((const struct runtime_record *)record->fields)->id,
-                 record_text(record, 0));
+    struct definitions *definitions = user;
+    const char *name = record_text(record, 0);
+    if (record->kind == RECORD_RUNTIME)
+        put_name(definitions, &definitions->names, ((const struct runtime_record *)record->fields)->id, name);
+    else if (record->kind == RECORD_QUEUE)
+        put_name(definitions, &definitions->queues, ((const struct queue_record *)record->fields)->id, name);
     else
-        put_name(definitions, &definitions->threads, ((const struct thread_record *)record->fields)->tid,
-                 record_text(record, 0));
+        put_name(definitions, &definitions->threads, ((const struct thread_record *)record->fields)->tid, name);
 }
 
 static pitot_type known_type(uint64_t type)
@@ -74,9 +96,12 @@ static void add_operation(struct definitions *definitions, const struct record *
 static void add_device(struct definitions *definitions, const struct record *record)
 {
     const struct device_record *fields = record->fields;
-    if (map_get(&definitions->devices, fields->id))
+    struct device *device = map_get(&definitions->devices, fields->id);
+    if (device) { /* the program has named it */
+        device->name = trace_intern(definitions->trace, record_text(record, 0));
         return;
-    struct device *device = NEW(struct device);
+    }
+    device = NEW(struct device);
     device->id = trace_wide_id(definitions->process, fields->index + 1);
     device->name = trace_intern(definitions->trace, record_text(record, 0));
     device->architecture = trace_intern(definitions->trace, record_text(record, 1));
@@ -110,28 +135,10 @@ void definitions_load(struct definitions *definitions, struct trace *trace, stru
     definitions->unknown_operation->name = unknown;
     definitions->unknown_operation->runtime = unknown;
 
-    struct loading loading = {.definitions = definitions};
-    uint32_t name_kinds = KIND_BIT(RECORD_STRING) | KIND_BIT(RECORD_RUNTIME);
-    stream_read(&process->stream, name_kinds | (wants_threads ? KIND_BIT(RECORD_THREAD) : 0), load_name, &loading);
-    MAP_EACH (string, &loading.strings)
-        put_name(definitions, &definitions->names, string->key, string->value);
-    map_free(&loading.strings, free);
+    uint32_t lane_kinds = wants_threads ? KIND_BIT(RECORD_THREAD) | KIND_BIT(RECORD_QUEUE) : 0;
+    stream_read(&process->stream, KIND_BIT(RECORD_RUNTIME) | lane_kinds, load_name, definitions);
+    process_read_strings(process, load_string, definitions);
     stream_read(&process->stream, KIND_BIT(RECORD_OPERATION) | KIND_BIT(RECORD_DEVICE), load_description, definitions);
-}
-
-const struct kernel *definitions_add_kernel(struct definitions *definitions, uint64_t id)
-{
-    id = map_get(&definitions->names, id) ? id : 0; /* so that a damaged stream cannot make a new one for each launch */
-    struct kernel *kernel = map_get(&definitions->kernels, id);
-    if (kernel)
-        return kernel;
-    kernel = NEW(struct kernel);
-    kernel->raw_name = definitions_name(definitions, id);
-    char *name = short_name(kernel->raw_name);
-    kernel->name = trace_intern(definitions->trace, name);
-    free(name);
-    must(map_put(&definitions->kernels, id, kernel));
-    return kernel;
 }
 
 static void free_device(void *device)
@@ -143,7 +150,7 @@ static void free_device(void *device)
 void definitions_free(struct definitions *definitions)
 {
     map_free(&definitions->names, NULL);
-    map_free(&definitions->kernels, free);
+    map_free(&definitions->queues, NULL);
     map_free(&definitions->operations, free);
     map_free(&definitions->devices, free_device);
     map_free(&definitions->threads, NULL);

@@ -28,25 +28,23 @@ struct device {
     struct device_clock clock;
 };
 
-struct kernel {
-    const char *name; /* demangled and short */
-    const char *raw_name;
-};
-
 struct definitions {
     struct trace *trace;
     struct process *process;
     const char *unknown;
-    struct map names;   /* of strings and runtimes, by id */
-    struct map kernels; /* by the id of their name; made when first asked for */
+    struct map names; /* of strings and runtimes, by id */
     struct map operations;
     struct map devices;
     struct map threads; /* names, by tid */
+    struct map queues;  /* names, by number, of those that have one */
     struct operation *unknown_operation;
     struct device unknown_device;
 };
 
-/* The threads are loaded only if `wants_threads`. */
+/* Gives each string of a stream. The text is valid during the call, and may not be UTF-8. */
+void process_read_strings(struct process *process, void (*take)(uint64_t id, const char *text, void *user), void *user);
+
+/* The threads and queues are loaded only if `wants_threads`. */
 void definitions_load(struct definitions *definitions, struct trace *trace, struct process *process,
                       bool wants_threads);
 void definitions_free(struct definitions *definitions);
@@ -70,14 +68,6 @@ static inline const char *definitions_name(const struct definitions *definitions
 static inline const char *definitions_stack(const struct definitions *definitions, uint64_t id)
 {
     return UNLIKELY(id) ? map_get(&definitions->names, id) : NULL;
-}
-
-const struct kernel *definitions_add_kernel(struct definitions *definitions, uint64_t id);
-
-static inline const struct kernel *definitions_kernel(struct definitions *definitions, uint64_t id)
-{
-    const struct kernel *kernel = map_get(&definitions->kernels, id);
-    return LIKELY(kernel) ? kernel : definitions_add_kernel(definitions, id);
 }
 
 static inline const struct operation *definitions_operation(const struct definitions *definitions, uint64_t id)

@@ -2,13 +2,8 @@
 #ifndef ANALYSIS_HISTOGRAM_H
 #define ANALYSIS_HISTOGRAM_H
 
+#include <stdbool.h>
 #include <stdint.h>
-
-enum {
-    HISTOGRAM_STEP_BITS = 6,
-    HISTOGRAM_STEPS = 1 << HISTOGRAM_STEP_BITS,
-    HISTOGRAM_OCTAVES = 64 - HISTOGRAM_STEP_BITS,
-};
 
 /* A zeroed one is empty. */
 struct histogram {
@@ -16,7 +11,10 @@ struct histogram {
     int64_t total; /* stops at INT64_MAX */
     int64_t min;
     int64_t max;
-    uint64_t *octaves[HISTOGRAM_OCTAVES]; /* each made when first needed */
+    union {
+        int64_t *values;    /* in order, while there are few */
+        uint64_t **octaves; /* each made when first needed */
+    };
 };
 
 /* The value is not negative. */
@@ -25,6 +23,16 @@ void histogram_add(struct histogram *histogram, int64_t value);
 /* These need a value. The median of an even count is the mean of the middle two; a percentile is the nearest rank. */
 int64_t histogram_median(const struct histogram *histogram);
 int64_t histogram_percentile(const struct histogram *histogram, unsigned percent);
+
+/* Values that are alike. */
+struct histogram_step {
+    int64_t value;
+    uint64_t count;
+    unsigned position;
+};
+
+/* Moves a step on, from a zeroed one to ever greater values. False at the end. */
+bool histogram_next(const struct histogram *histogram, struct histogram_step *step);
 
 void histogram_free(struct histogram *histogram);
 

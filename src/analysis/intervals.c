@@ -1,4 +1,4 @@
-/* A union of intervals in bounded memory. */
+/* A union of intervals, in memory. */
 #include "analysis/intervals.h"
 
 #include <string.h>
@@ -8,7 +8,7 @@
 /* The index of the first cell that ends after `time`. It searches from the back, where the answer nearly always is. */
 static size_t first_ending_after(const struct intervals *intervals, int64_t time)
 {
-    const struct interval_cell *cells = intervals->cells.items;
+    const struct interval *cells = intervals->cells.items;
     size_t high = intervals->cells.count;
     size_t low = high;
     for (size_t stride = 1; low > 0 && cells[low - 1].end > time; stride *= 2) {
@@ -25,42 +25,18 @@ static size_t first_ending_after(const struct intervals *intervals, int64_t time
     return low;
 }
 
-static void fold_older_half(struct intervals *intervals)
-{
-    struct interval_cell *cells = intervals->cells.items;
-    size_t pairs = intervals->cells.count / 4;
-    for (size_t i = 0; i < pairs; i++) {
-        const struct interval_cell *pair = &cells[2 * i];
-        cells[i] = (struct interval_cell){pair[0].start, pair[1].end, pair[0].covered + pair[1].covered};
-    }
-    memmove(cells + pairs, cells + 2 * pairs, (intervals->cells.count - 2 * pairs) * sizeof *cells);
-    intervals->cells.count -= pairs;
-}
-
-static int64_t covered_outside(const struct interval_cell *cell, int64_t start, int64_t end)
-{
-    int64_t length = cell->end - cell->start;
-    int64_t outside = length - (MIN(cell->end, end) - MAX(cell->start, start));
-    if (cell->covered == length)
-        return outside;
-    return MIN(outside, (int64_t)((double)cell->covered * (double)outside / (double)length));
-}
-
 void intervals_add(struct intervals *intervals, int64_t start, int64_t end)
 {
-    if (intervals->cells.count == MAX_INTERVAL_CELLS)
-        fold_older_half(intervals);
     size_t count = intervals->cells.count;
     must(array_reserve(&intervals->cells, count + 1));
-    struct interval_cell *cells = intervals->cells.items;
+    struct interval *cells = intervals->cells.items;
 
-    struct interval_cell merged = {start, end, end - start};
+    struct interval merged = {start, end};
     size_t first = first_ending_after(intervals, start);
     size_t after = first;
     for (; after < count && cells[after].start < end; after++) {
         merged.start = MIN(merged.start, cells[after].start);
         merged.end = MAX(merged.end, cells[after].end);
-        merged.covered += covered_outside(&cells[after], start, end);
     }
     if (after < count && after != first + 1)
         memmove(cells + first + 1, cells + after, (count - after) * sizeof *cells);
@@ -74,12 +50,13 @@ bool intervals_overlap(const struct intervals *intervals, int64_t start, int64_t
     return first < intervals->cells.count && intervals->cells.items[first].start < end;
 }
 
-int64_t intervals_covered(const struct intervals *intervals)
+void intervals_join_older_half(struct intervals *intervals)
 {
-    int64_t covered = 0;
-    ARRAY_EACH (cell, &intervals->cells)
-        covered += cell->covered;
-    return covered;
+    struct interval *cells = intervals->cells.items;
+    size_t half = intervals->cells.count / 2;
+    cells[half].start = cells[0].start;
+    intervals->cells.count -= half;
+    memmove(cells, cells + half, intervals->cells.count * sizeof *cells);
 }
 
 void intervals_free(struct intervals *intervals)

@@ -80,11 +80,11 @@ loss_list trace_list_losses(const struct trace *trace)
     return list;
 }
 
-bool trace_is_intact(const struct trace *trace)
+bool trace_is_readable(const struct trace *trace)
 {
     ARRAY_EACH (process, &trace->processes) {
         if (flaw_of(*process))
             return false;
     }
-    return !trace->unreadable_streams && !trace->uncounted_losses.count;
+    return !trace->unreadable_streams;
 }

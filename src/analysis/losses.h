@@ -20,7 +20,7 @@ void trace_find_damage(struct trace *trace);
 /* With the damage that has been found so far. The list needs array_free(). */
 loss_list trace_list_losses(const struct trace *trace);
 
-/* Whether it has only losses that were counted. Call it last too. */
-bool trace_is_intact(const struct trace *trace);
+/* Whether no stream is cut, damaged or missing. Call it last too. */
+bool trace_is_readable(const struct trace *trace);
 
 #endif

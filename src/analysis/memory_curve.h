@@ -1,28 +1,31 @@
-/* The bytes that a process has allocated, over time. Beyond MAX_CURVE_STEPS changes, neighbouring steps are joined. */
+/* The bytes that a process has allocated, over time: exact for any number of allocations. */
 #ifndef ANALYSIS_MEMORY_CURVE_H
 #define ANALYSIS_MEMORY_CURVE_H
 
 #include "analysis/scan.h"
-
-enum {
-    MAX_CURVE_STEPS = 1 << 19
-};
+#include "support/sorter.h"
 
 struct curve_step {
     int64_t time_ns;
-    int64_t bytes; /* the change, and after memory_curve_finish() the level that it leads to */
+    int64_t bytes; /* from then on */
 };
 
-/* A zeroed one is empty. */
 struct memory_curve {
-    ARRAY(struct curve_step) steps;
-    bool is_coarse; /* steps were joined, so a short peak may be missing */
+    struct sorter changes;
+    struct curve_step step;
 };
+
+#define MEMORY_CURVE ((struct memory_curve){.changes = SORTER_OF(struct sort_key)})
 
 void memory_curve_add(struct memory_curve *curve, const struct allocation *allocation);
 
-/* Puts the steps in order and turns them into levels. Returns the highest. */
-int64_t memory_curve_finish(struct memory_curve *curve);
+/* The steps in order, once all allocations are added. NULL at the end. */
+const struct curve_step *memory_curve_first(struct memory_curve *curve);
+const struct curve_step *memory_curve_next(struct memory_curve *curve);
+
+int64_t memory_curve_peak(struct memory_curve *curve);
+
+/* Leaves it empty. */
 void memory_curve_free(struct memory_curve *curve);
 
 #endif

@@ -1,4 +1,5 @@
-/* What a process did unseen: in its pauses, and behind the kernel filters. A device only seems idle there. */
+/* What a process did unseen: in its pauses, behind the kernel filters, and in lost records. A device only seems idle
+ * there. */
 #ifndef ANALYSIS_PAUSES_H
 #define ANALYSIS_PAUSES_H
 
@@ -13,6 +14,13 @@ static inline bool process_has_pauses(const struct process *process)
 static inline bool process_omits_kernels(const struct process *process)
 {
     return process->stored_start.omitted_kinds & OMITTED_KERNELS;
+}
+
+/* A limit of size loses only what came after the recording stopped. Damage is known once the stream has been read. */
+static inline bool process_may_hide_work(const struct process *process)
+{
+    return process_omits_kernels(process) || process->losses.count > (process->stop_ns != UNKNOWN) ||
+           process->stream.damaged_parts;
 }
 
 /* Adds the stretches in which recording was paused. One that never ended lasts for ever. */

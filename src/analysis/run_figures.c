@@ -2,112 +2,178 @@
 #include "analysis/run_figures.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "analysis/counters.h"
+#include "analysis/range_times.h"
 #include "support/messages.h"
 
 struct building {
     struct run_figures *figures;
     const char *nothing;
     const char *totals[FIGURE_KIND_COUNT];
+    int64_t run;
+    struct groups times[FIGURE_COUNTER]; /* of that run, by kind */
+    struct range_times ranges;           /* of the process being read */
+    struct map counters;
 };
 
-static struct figure *add(struct building *building, struct figure wanted, int64_t run, double value)
+static struct figure *time_of(struct building *building, enum figure_kind kind, const char *runtime, const char *name)
 {
-    struct run_figures *figures = building->figures;
-    uint64_t names = (uint64_t)name_id(wanted.name) << 32 | name_id(wanted.metric);
-    uint64_t key =
-        names * UINT64_C(0xBF58476D1CE4E5B9) + (uint64_t)name_id(wanted.runtime) * FIGURE_KIND_COUNT + wanted.kind;
-    struct figure *figure = map_get(&figures->by_names, key);
-    if (UNLIKELY(!figure)) {
-        figure = NEW(struct figure);
-        *figure = wanted;
-        must(map_put(&figures->by_names, key, figure) && array_push(&figures->all, figure));
-    }
-    while (figure->by_run.count <= (size_t)run)
-        must(array_push(&figure->by_run, (struct run_figure){0}));
-    figure->by_run.items[run].sum += value;
-    figure->by_run.items[run].count++;
+    struct figure *figure = groups_get(&building->times[kind], name, runtime, sizeof *figure);
+    figure->kind = (uint8_t)kind;
+    figure->run = (uint32_t)building->run;
     return figure;
 }
 
-static void add_time(struct building *building, enum figure_kind kind, const char *runtime, const char *name,
-                     int64_t run, int64_t start_ns, int64_t end_ns)
+static void add_to(struct figure *figure, double value, bool is_known)
 {
-    double ns = end_ns == UNKNOWN ? 0 : (double)(end_ns - start_ns);
-    add(building, (struct figure){kind, runtime, name, .metric = building->nothing}, run, ns);
+    figure->sum += is_known ? value : 0;
+    figure->is_known |= is_known;
+    figure->count++;
+}
+
+static void add_time(struct building *building, enum figure_kind kind, const char *runtime, const char *name,
+                     int64_t start_ns, int64_t end_ns)
+{
+    double ns = (double)end_ns - (double)start_ns;
+    add_to(time_of(building, kind, runtime, name), ns, end_ns != UNKNOWN);
     if (kind != FIGURE_TOTAL && building->totals[kind])
-        add(building,
-            (struct figure){FIGURE_TOTAL, building->nothing, building->totals[kind], .metric = building->nothing}, run,
-            ns);
+        add_to(time_of(building, FIGURE_TOTAL, building->nothing, building->totals[kind]), ns, end_ns != UNKNOWN);
+}
+
+static void enter_run(struct building *building, int64_t run)
+{
+    for (size_t kind = 0; kind < COUNT_OF(building->times) && run != building->run; kind++)
+        groups_forget_names(&building->times[kind]);
+    building->run = run;
+}
+
+static void begin_process(const struct definitions *definitions, void *user)
+{
+    enter_run(user, definitions->process->run);
 }
 
 static void take_call(const struct call *call, void *user)
 {
     struct building *building = user;
     building->figures->failed_calls += call->has_failed && call->operation->role != PITOT_ROLE_PROBE;
-    add_time(user, FIGURE_CALL, call->operation->runtime, call->operation->name, call->process->run, call->start_ns,
-             call->end_ns);
+    add_time(building, FIGURE_CALL, call->operation->runtime, call->operation->name, call->start_ns, call->end_ns);
 }
 
 static void take_command(const struct command *command, void *user)
 {
+    struct building *building = user;
     const struct command_times *times = &command->times;
-    add_time(user, command->kind == RECORD_DISPATCH ? FIGURE_KERNEL : FIGURE_TRANSFER, command->device->runtime,
-             command->name, command->process->run, times->ns[TIME_START],
-             times->has_duration ? times->ns[TIME_END] : UNKNOWN);
+    building->figures->timeless_commands += !times->has_duration;
+    add_time(building, command->kind == RECORD_DISPATCH ? FIGURE_KERNEL : FIGURE_TRANSFER, command->device->runtime,
+             command->name, times->ns[TIME_START], times->has_duration ? times->ns[TIME_END] : UNKNOWN);
 }
 
 static void take_range(const struct range *range, void *user)
 {
-    add_time(user, FIGURE_RANGE, ((struct building *)user)->nothing, range->name, range->process->run, range->start_ns,
-             range->end_ns);
+    struct building *building = user;
+    add_time(building, FIGURE_RANGE, building->nothing, range->name, range->start_ns, range->end_ns);
+    range_times_add_range(&building->ranges, range);
+}
+
+static void take_range_time(const struct range_time *time, void *user)
+{
+    struct building *building = user;
+    time_of(building, FIGURE_RANGE, building->nothing, time->name)->sum -= (double)time->repeated_ns;
+}
+
+static void end_process(const struct definitions *definitions, void *user)
+{
+    (void)definitions;
+    range_times_finish(&((struct building *)user)->ranges, take_range_time, user);
 }
 
 static void take_measurement(const struct measurement *measurement, void *user)
 {
     struct building *building = user;
-    if (!measurement_is_typical(building->figures->trace, measurement))
-        return;
+    struct groups *groups = &building->figures->groups;
     const struct launch *launch = measurement->launch;
-    struct figure wanted = {FIGURE_COUNTER, launch->runtime, launch->name, measurement->name,
-                            .is_mean = !measurement->is_additive};
+    const uint64_t names[] = {name_id(launch->name), name_id(measurement->name), name_id(launch->runtime),
+                              (uint64_t)launch->process->run};
+    uint64_t key = hash_bytes(names, sizeof names);
+    struct counter_figure *counter = map_get(&building->counters, key);
     for (uint32_t i = 0; i < measurement->count; i++) {
-        if (isfinite(measurement->values[i]))
-            add(building, wanted, launch->process->run, measurement->values[i]);
+        if (!isfinite(measurement->values[i]) || !measurement_is_typical(building->figures->trace, measurement))
+            continue;
+        if (!counter) {
+            counter = must_have(arena_take(&groups->arena, sizeof *counter));
+            *counter = (struct counter_figure){{.key = {launch->name, measurement->name},
+                                                .run = (uint32_t)launch->process->run,
+                                                .kind = FIGURE_COUNTER,
+                                                .is_mean = !measurement->is_additive},
+                                               launch->runtime};
+            must(map_put(&building->counters, key, counter) && array_push(&groups->all, counter));
+        }
+        add_to(&counter->figure, measurement->values[i], true);
+    }
+}
+
+int figure_compare(const struct figure *left, const struct figure *right)
+{
+    int order = COMPARE(left->kind, right->kind);
+    if (!order)
+        order = strcmp(left->key.name, right->key.name);
+    if (!order)
+        order = strcmp(figure_runtime(left), figure_runtime(right));
+    return order ? order : strcmp(figure_metric(left), figure_metric(right));
+}
+
+static int compare_with_runs(const void *left_item, const void *right_item)
+{
+    const struct figure *left = *(void *const *)left_item;
+    const struct figure *right = *(void *const *)right_item;
+    int order = figure_compare(left, right);
+    return order ? order : COMPARE(left->run, right->run);
+}
+
+static void add_wall_times(struct building *building, const struct trace *trace)
+{
+    for (size_t run = 0; run < trace->runs.count; run++) {
+        const struct run *times = &trace->runs.items[run];
+        enter_run(building, (int64_t)run);
+        if (times->is_typical)
+            add_time(building, FIGURE_TOTAL, building->nothing, building->totals[FIGURE_TOTAL], times->start_ns,
+                     times->end_ns);
     }
 }
 
 void run_figures_build(struct run_figures *figures, struct trace *trace)
 {
     *figures = (struct run_figures){.trace = trace};
-    struct building building = {figures,
-                                trace_intern(trace, ""),
-                                {
-                                    [FIGURE_TOTAL] = trace_intern(trace, WALL_TIME),
-                                    [FIGURE_KERNEL] = trace_intern(trace, KERNEL_TIME),
-                                    [FIGURE_TRANSFER] = trace_intern(trace, TRANSFER_TIME),
-                                }};
-    for (size_t run = 0; run < trace->runs.count; run++) {
-        const struct run *times = &trace->runs.items[run];
-        if (times->is_typical)
-            add_time(&building, FIGURE_TOTAL, building.nothing, building.totals[FIGURE_TOTAL], (int64_t)run,
-                     times->start_ns, times->end_ns);
-    }
-    struct visitor visitor = {.call = take_call,
-                              .dispatch = take_command,
-                              .copy = take_command,
-                              .range = take_range,
-                              .user = &building,
-                              .skips_odd_runs = true};
+    struct building building = {
+        .figures = figures,
+        .nothing = trace_intern(trace, ""),
+        .totals[FIGURE_TOTAL] = trace_intern(trace, WALL_TIME),
+        .totals[FIGURE_KERNEL] = trace_intern(trace, KERNEL_TIME),
+        .totals[FIGURE_TRANSFER] = trace_intern(trace, TRANSFER_TIME),
+        .ranges = range_times_begin(),
+    };
+    add_wall_times(&building, trace);
+    struct visitor visitor = {
+        .begin_process = begin_process,
+        .call = take_call,
+        .dispatch = take_command,
+        .copy = take_command,
+        .range = take_range,
+        .end_process = end_process,
+        .user = &building,
+        .skips_odd_runs = true,
+    };
     trace_scan(trace, &visitor, "comparing");
+    for (size_t kind = 0; kind < COUNT_OF(building.times); kind++)
+        groups_take_over(&figures->groups, &building.times[kind]);
     counters_scan(trace, take_measurement, &building);
+    map_free(&building.counters, NULL);
+    array_sort(&figures->groups.all, compare_with_runs);
 }
 
 void run_figures_free(struct run_figures *figures)
 {
-    ARRAY_EACH (figure, &figures->all)
-        array_free(&(*figure)->by_run);
-    array_free(&figures->all);
-    map_free(&figures->by_names, free);
+    groups_free(&figures->groups);
 }

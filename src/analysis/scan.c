@@ -1,6 +1,7 @@
 /* Reads a trace as events. */
 #include "analysis/scan.h"
 
+#include "analysis/kernel_names.h"
 #include "support/messages.h"
 #include "support/progress.h"
 
@@ -145,9 +146,8 @@ static void read_dispatch(struct scan *scan, const struct record *record, struct
 {
     const struct dispatch_record *fields = record->fields;
     read_command(scan, record, dispatch);
-    const struct kernel *kernel = definitions_kernel(&scan->definitions, fields->name);
-    dispatch->name = kernel->name;
-    dispatch->raw_name = kernel->raw_name;
+    dispatch->raw_name = definitions_name(&scan->definitions, fields->name);
+    dispatch->name = trace_kernel_name(scan->definitions.trace, dispatch->raw_name);
     for (size_t i = 0; i < COUNT_OF(dispatch->grid); i++) {
         dispatch->grid[i] = known_size(fields->grid[i]);
         dispatch->group[i] = known_size(fields->group[i]);
@@ -211,6 +211,7 @@ static void visit_range(const struct scan *scan, const struct record *record)
         .id = trace_wide_id(scan->process, fields->span.id),
         .tid = (int32_t)fields->span.tid,
         .depth = (uint32_t)fields->depth,
+        .queue = known_id(scan, record->value_count ? record->values[0] : 0),
         .start_ns = time_of(scan, fields->span.start_ticks),
     };
     range.end_ns = end_of(scan, &fields->span, range.start_ns);

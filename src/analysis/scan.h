@@ -60,6 +60,7 @@ struct range {
     int64_t id;
     int64_t tid;
     int64_t depth;
+    int64_t queue; /* whose commands alone are inside it, or UNKNOWN */
     int64_t start_ns;
     int64_t end_ns;
 };

@@ -4,16 +4,16 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/intervals.h"
-#include "analysis/launch_index.h"
+#include "analysis/coverage.h"
 #include "analysis/memory_curve.h"
 #include "analysis/pauses.h"
+#include "analysis/range_times.h"
 #include "base/clock.h"
 #include "support/messages.h"
 
 /* What one process had one device do. */
 struct activity {
-    struct intervals busy;
+    struct sorter busy;
     uint64_t untimed;
 };
 
@@ -27,27 +27,21 @@ struct building {
     struct map unfinished; /* by group */
     struct memory_curve curve;
     bool has_ranges;
-    struct launch_index launches;
-    const char *no_runtime;
+    struct range_times ranges;
 };
-
-static uint64_t group_key(const char *runtime, const char *name)
-{
-    return (uint64_t)name_id(runtime) << 32 | name_id(name);
-}
 
 static struct group *count_in_group(struct section *section, const char *runtime, const char *name)
 {
-    uint64_t key = group_key(runtime, name);
-    struct group *group = map_get(&section->by_name, key);
-    if (UNLIKELY(!group)) {
-        group = NEW(struct group);
-        group->runtime = runtime;
-        group->name = name;
-        must(map_put(&section->by_name, key, group) && array_push(&section->groups, group));
-    }
+    struct group *group = groups_get(&section->groups, name, runtime, sizeof *group);
     group->count++;
     return group;
+}
+
+static struct group_details *details_of(struct group *group)
+{
+    if (!group->details)
+        group->details = NEW(struct group_details);
+    return group->details;
 }
 
 /* They come oldest first. */
@@ -60,7 +54,7 @@ static void add_unfinished(struct building *building, struct group *group, struc
         must(map_put(&building->unfinished, (uintptr_t)group, entry));
     }
     entry->count++;
-    group->unfinished++;
+    details_of(group)->unfinished++;
 }
 
 static void add_unknown_outcome(struct unknown_outcomes *unknown, const struct command *command)
@@ -76,7 +70,8 @@ __attribute__((flatten)) static void add_call(const struct call *call, void *use
 {
     struct building *building = user;
     struct group *group = count_in_group(&building->summary->calls, call->operation->runtime, call->operation->name);
-    group->failed += call->has_failed;
+    if (UNLIKELY(call->has_failed))
+        details_of(group)->failed++;
     building->figures[RANK_CALLS]++;
     if (call->end_ns == UNKNOWN) {
         add_unfinished(building, group,
@@ -92,9 +87,16 @@ static struct activity *activity_of(struct building *building, const struct devi
     struct activity *activity = map_get(&building->activities, (uintptr_t)device);
     if (UNLIKELY(!activity)) {
         activity = NEW(struct activity);
+        activity->busy = COVERAGE;
         must(map_put(&building->activities, (uintptr_t)device, activity));
     }
     return activity;
+}
+
+static void add_bytes(struct group_details *details, const struct command *copy)
+{
+    details->unsized += (copy->bytes != UNKNOWN) != copy->times.has_duration;
+    details->bytes = add_saturating(details->bytes, copy->bytes == UNKNOWN ? 0 : copy->bytes);
 }
 
 __attribute__((flatten)) static void add_command(const struct command *command, void *user)
@@ -104,11 +106,13 @@ __attribute__((flatten)) static void add_command(const struct command *command, 
     struct section *section = command->kind == RECORD_DISPATCH ? &summary->kernels : &summary->transfers;
     struct group *group = count_in_group(section, command->device->runtime, command->name);
     struct activity *activity = activity_of(building, command->device);
-    int64_t bytes = command->bytes == UNKNOWN ? 0 : command->bytes;
-    group->failed += command->state == PITOT_STATE_FAILED;
     building->figures[command->kind == RECORD_DISPATCH ? RANK_KERNELS : RANK_TRANSFERS]++;
-    group->suspect += command->times.is_suspect;
-    group->bytes = add_saturating(group->bytes, bytes);
+    if (UNLIKELY(command->state == PITOT_STATE_FAILED))
+        details_of(group)->failed++;
+    if (UNLIKELY(command->times.is_suspect))
+        details_of(group)->suspect++;
+    if (command->kind == RECORD_COPY && command->state == PITOT_STATE_DONE)
+        add_bytes(details_of(group), command);
     if (UNLIKELY(is_of_unknown_outcome(command)))
         add_unknown_outcome(&summary->unknown, command);
     else if (command->state == PITOT_STATE_OPEN)
@@ -116,7 +120,7 @@ __attribute__((flatten)) static void add_command(const struct command *command, 
             building, group,
             (struct unfinished){command->process, command->kind, group, 0, command->launch_ns, command->tid});
     if (!command->times.has_duration) {
-        activity->untimed += command->state == PITOT_STATE_DONE || is_of_unknown_outcome(command);
+        activity->untimed += command->state != PITOT_STATE_FAILED;
         return;
     }
 
@@ -124,30 +128,35 @@ __attribute__((flatten)) static void add_command(const struct command *command, 
     histogram_add(&group->durations, times[TIME_END] - times[TIME_START]);
     int64_t *figure = &building->figures[command->kind == RECORD_DISPATCH ? RANK_KERNEL_NS : RANK_TRANSFER_NS];
     *figure = add_saturating(*figure, times[TIME_END] - times[TIME_START]);
-    group->timed_bytes = add_saturating(group->timed_bytes, bytes);
-    group->sized_ns = add_saturating(group->sized_ns, bytes ? times[TIME_END] - times[TIME_START] : 0);
-    intervals_add(&activity->busy, times[TIME_START], times[TIME_END]);
+    coverage_add(&activity->busy, times[TIME_START], times[TIME_END]);
     int64_t *run_end_ns = &summary->trace->runs.items[command->process->run].end_ns;
     *run_end_ns = MAX(*run_end_ns, times[TIME_END]);
     if (building->has_ranges)
-        launch_index_add(&building->launches, command);
+        range_times_add_command(&building->ranges, command);
 }
 
 static void add_range(const struct range *range, void *user)
 {
     struct building *building = user;
-    struct group *group = count_in_group(&building->summary->ranges, building->no_runtime, range->name);
-    group->device_ns = add_saturating(group->device_ns, launch_index_device_ns(&building->launches, range));
+    struct group *group = count_in_group(&building->summary->ranges, NULL, range->name);
+    range_times_add_range(&building->ranges, range);
     if (range->end_ns == UNKNOWN)
-        group->unfinished++;
+        details_of(group)->unfinished++;
     else
         histogram_add(&group->durations, range->end_ns - range->start_ns);
+}
+
+static void add_range_time(const struct range_time *time, void *user)
+{
+    struct group *group = groups_find(&((struct summary *)user)->ranges.groups, time->name, NULL);
+    group->device_ns = add_saturating(group->device_ns, time->device_ns);
+    if (time->repeated_ns)
+        details_of(group)->repeated_ns = add_saturating(group_details(group).repeated_ns, time->repeated_ns);
 }
 
 static void begin_process(const struct definitions *definitions, void *user)
 {
     struct building *building = user;
-    building->no_runtime = trace_intern(definitions->trace, "");
     building->has_ranges = stream_count_records(&definitions->process->stream, KIND_BIT(RECORD_RANGE)) > 0;
 }
 
@@ -177,9 +186,9 @@ static void add_device_use(struct building *building, const struct process *proc
         must(map_put(&building->device_places, key, (void *)summary->devices.count));
     }
     struct device_use *use = &summary->devices.items[(uintptr_t)map_get(&building->device_places, key) - 1];
-    use->busy_ns = add_saturating(use->busy_ns, intervals_covered(&activity->busy));
+    use->busy_ns = add_saturating(use->busy_ns, coverage_length(&activity->busy));
     use->untimed += activity->untimed;
-    use->is_partial |= process_omits_kernels(process) || process_has_pauses(process);
+    use->is_partial |= process_may_hide_work(process) || process_has_pauses(process);
     use->clock_error_ns = MAX(use->clock_error_ns, device->clock.error_ns);
 }
 
@@ -207,7 +216,7 @@ static void end_process(const struct definitions *definitions, void *user)
     MAP_EACH (entry, &building->activities) {
         struct activity *activity = entry->value;
         add_device_use(building, definitions->process, (const struct device *)(uintptr_t)entry->key, activity);
-        intervals_free(&activity->busy);
+        sorter_free(&activity->busy);
     }
     map_free(&building->activities, free);
     if (definitions->process->rank != UNKNOWN)
@@ -218,21 +227,20 @@ static void end_process(const struct definitions *definitions, void *user)
         must(array_push(&summary->unfinished, *(struct unfinished *)entry->value));
     map_free(&building->unfinished, free);
 
-    int64_t *peak = &summary->memory.peak_bytes;
-    int64_t own_peak = memory_curve_finish(&building->curve);
-    *peak = building->curve.is_coarse || *peak == UNKNOWN ? UNKNOWN : MAX(*peak, own_peak);
+    int64_t peak_bytes = memory_curve_peak(&building->curve);
+    summary->memory.peak_bytes = MAX(summary->memory.peak_bytes, peak_bytes);
     memory_curve_free(&building->curve);
-    launch_index_free(&building->launches);
+    range_times_finish(&building->ranges, add_range_time, summary);
 }
 
 static int compare_groups(const void *left_item, const void *right_item)
 {
-    const struct group *left = *(struct group *const *)left_item;
-    const struct group *right = *(struct group *const *)right_item;
-    int order = COMPARE(right->durations.total, left->durations.total);
+    const struct group *left = *(void *const *)left_item;
+    const struct group *right = *(void *const *)right_item;
+    int order = COMPARE(group_total_ns(right), group_total_ns(left));
     if (!order)
-        order = strcmp(left->name, right->name);
-    return order ? order : strcmp(left->runtime, right->runtime);
+        order = strcmp(left->key.name, right->key.name);
+    return order || !left->key.qualifier ? order : strcmp(left->key.qualifier, right->key.qualifier);
 }
 
 static int compare_devices(const void *left_item, const void *right_item)
@@ -254,12 +262,14 @@ static int compare_unfinished(const void *left_item, const void *right_item)
 
 static void finish_section(struct section *section)
 {
-    array_sort(&section->groups, compare_groups);
-    ARRAY_EACH (group, &section->groups) {
-        section->count += (*group)->count;
-        section->failed += (*group)->failed;
-        section->suspect += (*group)->suspect;
-        section->total_ns = add_saturating(section->total_ns, (*group)->durations.total);
+    array_sort(&section->groups.all, compare_groups);
+    for (size_t i = 0; i < section_length(section); i++) {
+        const struct group *group = section_group(section, i);
+        section->count += group->count;
+        section->timeless += group->count - group->durations.count;
+        section->failed += group_details(group).failed;
+        section->suspect += group_details(group).suspect;
+        section->total_ns = add_saturating(section->total_ns, group_total_ns(group));
     }
 }
 
@@ -267,8 +277,8 @@ static int compare_metrics(const void *left_item, const void *right_item, void *
 {
     const struct metric_statistics *pair[] = {*(struct metric_statistics *const *)left_item,
                                               *(struct metric_statistics *const *)right_item};
-    const struct group *left = map_get(kernels, group_key(pair[0]->runtime, pair[0]->kernel));
-    const struct group *right = map_get(kernels, group_key(pair[1]->runtime, pair[1]->kernel));
+    void *left = groups_find(kernels, pair[0]->kernel, pair[0]->runtime);
+    void *right = groups_find(kernels, pair[1]->kernel, pair[1]->runtime);
     if (left == right)
         return COMPARE(pair[0]->order, pair[1]->order);
     return left && right ? compare_groups(&left, &right) : COMPARE(!left, !right);
@@ -278,13 +288,13 @@ static void order_counters(struct summary *summary)
 {
     if (summary->counters.count)
         qsort_r(summary->counters.items, summary->counters.count, sizeof(struct metric_statistics *), compare_metrics,
-                &summary->kernels.by_name);
+                &summary->kernels.groups);
 }
 
 void summary_build(struct summary *summary, struct trace *trace)
 {
     *summary = (struct summary){.trace = trace, .run_count = (int64_t)trace->typical_run_count};
-    struct building building = {.summary = summary};
+    struct building building = {.summary = summary, .curve = MEMORY_CURVE, .ranges = range_times_begin()};
     struct visitor visitor = {
         .begin_process = begin_process,
         .call = add_call,
@@ -314,16 +324,14 @@ void summary_build(struct summary *summary, struct trace *trace)
     array_sort(&summary->unfinished, compare_unfinished);
 }
 
-static void free_group(void *group)
-{
-    histogram_free(&((struct group *)group)->durations);
-    free(group);
-}
-
 static void free_section(struct section *section)
 {
-    map_free(&section->by_name, free_group);
-    array_free(&section->groups);
+    ARRAY_EACH (item, &section->groups.all) {
+        struct group *group = *item;
+        histogram_free(&group->durations);
+        free(group->details);
+    }
+    groups_free(&section->groups);
 }
 
 void summary_free(struct summary *summary)
@@ -336,6 +344,7 @@ void summary_free(struct summary *summary)
     array_free(&summary->ranks);
     array_free(&summary->devices);
     array_free(&summary->unfinished);
+    *summary = (struct summary){0};
 }
 
 static double fraction(int64_t part, int64_t whole)
@@ -350,7 +359,7 @@ double summary_busy_share(const struct summary *summary, const struct device_use
 
 double group_share(const struct group *group, const struct section *section)
 {
-    return fraction(group->durations.total, section->total_ns);
+    return fraction(group_total_ns(group), section->total_ns);
 }
 
 double group_mean_ns(const struct group *group)
@@ -360,5 +369,7 @@ double group_mean_ns(const struct group *group)
 
 double group_bytes_per_second(const struct group *group)
 {
-    return group->sized_ns ? fraction(group->timed_bytes, group->sized_ns) * (double)NS_PER_SECOND : NAN;
+    struct group_details details = group_details(group);
+    bool is_known = !details.unsized && group->durations.total;
+    return is_known ? fraction(details.bytes, group->durations.total) * (double)NS_PER_SECOND : NAN;
 }

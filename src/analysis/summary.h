@@ -4,32 +4,57 @@
 #define ANALYSIS_SUMMARY_H
 
 #include "analysis/counter_summary.h"
+#include "analysis/groups.h"
 #include "analysis/histogram.h"
 #include "analysis/scan.h"
 
-/* Everything of one name in one runtime. */
-struct group {
-    const char *runtime; /* "" for ranges */
-    const char *name;
-    uint64_t count;
+/* What most groups have none of. */
+struct group_details {
     uint64_t failed;
     uint64_t unfinished;
     uint64_t suspect;
-    struct histogram durations; /* of those that have one */
-    int64_t bytes;              /* of those whose size is known, and so 0 only if none is */
-    int64_t timed_bytes;        /* these two of those that have both a size and a duration */
-    int64_t sized_ns;
-    int64_t device_ns; /* launched inside these ranges */
+    uint64_t unsized;    /* transfers with a duration and no size, or the reverse */
+    int64_t bytes;       /* that are known to have been moved */
+    int64_t repeated_ns; /* of ranges inside one of their own name */
+};
+
+/* Everything of one name in one runtime, which is its qualifier. Ranges have none. */
+struct group {
+    struct group_key key;
+    uint64_t count;
+    struct histogram durations;    /* of those that have one */
+    int64_t device_ns;             /* launched inside these ranges */
+    struct group_details *details; /* NULL while all are 0 */
 };
 
 struct section {
-    ARRAY(struct group *) groups; /* by total time, longest first */
-    struct map by_name;
+    struct groups groups; /* by total time, longest first */
     uint64_t count;
+    uint64_t timeless; /* those with no duration, which the total leaves out */
     uint64_t failed;
     uint64_t suspect;
     int64_t total_ns;
 };
+
+static inline const struct group *section_group(const struct section *section, size_t index)
+{
+    return section->groups.all.items[index];
+}
+
+static inline size_t section_length(const struct section *section)
+{
+    return section->groups.all.count;
+}
+
+static inline struct group_details group_details(const struct group *group)
+{
+    return group->details ? *group->details : (struct group_details){0};
+}
+
+static inline int64_t group_total_ns(const struct group *group)
+{
+    return MAX(group->durations.total - group_details(group).repeated_ns, 0);
+}
 
 /* One device, as one process used it in every run. The process and the id are those of the first. */
 struct device_use {
@@ -40,7 +65,7 @@ struct device_use {
     int64_t busy_ns;
     int64_t clock_error_ns;
     uint64_t untimed; /* commands that ran, or may have, with no duration. With any, the busy time is a lower bound */
-    bool is_partial;  /* kernels were filtered or recording paused: busy is a lower bound, and idle is unknown */
+    bool is_partial;  /* work may be missing from the trace: busy is a lower bound, and idle is unknown */
 };
 
 /* What one process left unfinished under one name. */
@@ -70,7 +95,7 @@ struct unknown_outcomes {
 struct memory_use {
     uint64_t allocations;
     int64_t bytes;
-    int64_t peak_bytes; /* the most that any one process held; UNKNOWN if there were too many to tell, or no sizes */
+    int64_t peak_bytes; /* the most that any one process held; UNKNOWN if there are no sizes */
     uint64_t unreleased;
     int64_t unreleased_bytes;
 };
@@ -126,7 +151,7 @@ double group_share(const struct group *group, const struct section *section);
 /* It needs a duration. */
 double group_mean_ns(const struct group *group);
 
-/* NaN unless some with a known size took time. */
+/* Its bytes over its total time. NaN unless both are of the same transfers. */
 double group_bytes_per_second(const struct group *group);
 
 /* The mean for one run of the known sizes of `count` things. UNKNOWN if none of them has one. */

@@ -8,6 +8,7 @@
 #include "analysis/losses.h"
 #include "analysis/ranks.h"
 #include "analysis/runs.h"
+#include "base/clock.h"
 #include "support/messages.h"
 #include "support/secrets.h"
 #include "support/unicode.h"
@@ -126,6 +127,11 @@ void process_convert_times(struct process *process)
     uint64_t last_ticks = timebase->pairs.count ? timebase->pairs.items[timebase->pairs.count - 1].ticks : 0;
     process->start_ns = process->command ? timebase_convert(timebase, start->start_ticks) : 0;
     process->end_ns = timebase_convert(timebase, process->has_ending ? ending->ticks : last_ticks);
+    if (process->stream.is_live && !process->has_ending && process->command) { /* it lasts until now */
+        double origin_ns = (double)(int64_t)(start->origin_ns - timebase->zero_ns);
+        int64_t now_ns = clamp_time(origin_ns + (double)(int64_t)(clock_wall_ns() - start->origin_wall_ns));
+        process->end_ns = MAX(process->end_ns, now_ns);
+    }
     process->stop_ns = ending->stop_ticks ? timebase_convert(timebase, ending->stop_ticks) : UNKNOWN;
 }
 
@@ -216,6 +222,7 @@ void trace_close(struct trace *trace)
     array_free(&trace->warnings);
     array_free(&trace->uncounted_losses);
     symbols_free(&trace->names);
+    map_free(&trace->kernel_names, NULL);
 }
 
 char *describe_ending(const struct process *process)

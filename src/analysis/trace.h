@@ -64,6 +64,8 @@ struct trace {
     int64_t duration_ns;   /* of the recording */
     struct symbols names;
     uint32_t name_count;
+    struct map kernel_names; /* by the id of their mangled name */
+    bool has_kernel_names;
 };
 
 /* Says why if it fails, and then needs no closing. */

@@ -32,13 +32,13 @@ struct moments {
     size_t count;
 };
 
-static struct moments moments_of(const double *values, size_t count, double (*scale)(double))
+static struct moments moments_of(const double *values, size_t count)
 {
     struct moments moments = {0, 0, count};
     for (size_t i = 0; i < count; i++)
-        moments.mean += scale(values[i]) / (double)count;
+        moments.mean += values[i] / (double)count;
     for (size_t i = 0; i < count; i++)
-        moments.variance_of_mean += pow(scale(values[i]) - moments.mean, 2) / (double)(count * (count - 1));
+        moments.variance_of_mean += pow(values[i] - moments.mean, 2) / (double)(count * (count - 1));
     return moments;
 }
 
@@ -70,9 +70,9 @@ static bool all_are_positive(const double *values, size_t count)
     return count == 0;
 }
 
-static double unscaled(double value)
+static struct moments logarithm_of(struct moments moments)
 {
-    return value;
+    return (struct moments){log(moments.mean), moments.variance_of_mean / (moments.mean * moments.mean), moments.count};
 }
 
 static double relative_to(double base, double difference)
@@ -87,8 +87,12 @@ struct change welch_compare(const double *old, size_t old_count, const double *n
     if (all_are(old, old_count, old[0]) && all_are(new, new_count, old[0]))
         return (struct change){0, has_spread ? 0 : NAN, has_spread ? 0 : NAN};
     bool has_logarithms = all_are_positive(old, old_count) && all_are_positive(new, new_count);
-    struct moments before = moments_of(old, old_count, has_logarithms ? log : unscaled);
-    struct moments after = moments_of(new, new_count, has_logarithms ? log : unscaled);
+    struct moments before = moments_of(old, old_count);
+    struct moments after = moments_of(new, new_count);
+    if (has_logarithms) {
+        before = logarithm_of(before);
+        after = logarithm_of(after);
+    }
     double difference = after.mean - before.mean;
     double margin = margin_between(before, after, confidence);
     if (has_logarithms)

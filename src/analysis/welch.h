@@ -1,5 +1,5 @@
-/* How much two sets of runs differ, by Welch's test on the logarithms: a slower machine stretches times, and so does a
- * slower kernel. */
+/* How much two sets of runs differ, by Welch's test on the logarithms of their means: a slower machine stretches
+ * times, and so does a slower kernel. */
 #ifndef ANALYSIS_WELCH_H
 #define ANALYSIS_WELCH_H
 
@@ -17,7 +17,7 @@ struct change {
     double high;
 };
 
-/* Each side has at least one value. Unless all are above 0, the test is on the values themselves. A change from a
+/* Each side has at least one value. Unless all are above 0, the test is on the means themselves. A change from a
  * mean of 0 is infinite. */
 struct change welch_compare(const double *old, size_t old_count, const double *new, size_t new_count,
                             enum confidence confidence);

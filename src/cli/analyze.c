@@ -23,9 +23,11 @@ static void print_hints(FILE *file, const struct trace *trace, const finding_lis
     uint64_t omitted = trace_launch(trace)->stored_start.omitted_kinds;
     bool has_copies = false;
     bool has_pauses = false;
+    bool has_holes = false;
     ARRAY_EACH (process, &trace->processes) {
         has_copies |= stream_count_records(&(*process)->stream, KIND_BIT(RECORD_COPY)) > 1;
         has_pauses |= process_has_pauses(*process);
+        has_holes |= process_may_hide_work(*process) && !process_omits_kernels(*process);
     }
     const struct {
         bool applies;
@@ -33,6 +35,7 @@ static void print_hints(FILE *file, const struct trace *trace, const finding_lis
     } hints[] = {
         {omitted & OMITTED_CALLS, "The trace has no calls, so waits, builds and failures were not looked for."},
         {omitted & OMITTED_KERNELS, "Kernels were filtered, so idle time, waits and launch overhead were not judged."},
+        {has_holes, "Where records were lost, idle time, waits and launch overhead were not judged."},
         {has_pauses, "Only a part of the run was recorded, and gaps that span a pause were not judged."},
         {(omitted & OMITTED_STACKS) && findings->count, "Record with --stacks for source lines."},
         {(omitted & OMITTED_COPY_CHECKS) && has_copies, "Record with --hash-copies to look for redundant transfers."},

@@ -1,6 +1,5 @@
 /* The `pitot` command: picks the subcommand. */
 #include <errno.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -53,8 +52,6 @@ static bool flush_stdout(void)
 
 int main(int argc, char **argv)
 {
-    /* For the widths of characters only. Numbers never follow the user's locale. */
-    setlocale(LC_CTYPE, "C.UTF-8");
     int status = follow_arguments(argc, argv);
     return status != EXIT_SUCCESS || flush_stdout() ? status : STATUS_FAILED;
 }

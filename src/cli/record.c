@@ -150,6 +150,7 @@ static void print_outcome(const struct destination *destination, bool is_quiet, 
         fputc('\n', stderr);
         report_text(stderr, &summary, false);
         fprintf(stderr, "Trace: %s\n", printable);
+        summary_free(&summary);
         finding_list findings;
         findings_build(&findings, &trace);
         findings_brief(stderr, &findings);

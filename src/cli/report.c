@@ -29,28 +29,24 @@ static const struct cli_option options[] = {
     [OPTION_DEFS] = DEFS_OPTION,
 };
 
-static void write_page(FILE *file, const struct summary *summary)
-{
-    finding_list findings = {0};
-    findings_build(&findings, summary->trace);
-    report_html(file, summary, &findings);
-    findings_free(&findings);
-}
-
 static bool write_report(struct trace *trace, FILE *file, const void *settings)
 {
     const struct invocation *invocation = settings;
-    struct summary summary;
-    summary_build(&summary, trace);
     int format =
         choose_format(invocation, OPTION_FORMAT, invocation->values[OPTION_OUTPUT], endings, COUNT_OF(endings));
+    finding_list findings = {0};
+    if (format == FORMAT_HTML)
+        findings_build(&findings, trace);
+    struct summary summary;
+    summary_build(&summary, trace);
     if (format == FORMAT_JSON)
         report_json(file, &summary);
     else if (format == FORMAT_HTML)
-        write_page(file, &summary);
+        report_html(file, &summary, &findings);
     else
         report_text(file, &summary, invocation->values[OPTION_ALL] != NULL);
     summary_free(&summary);
+    findings_free(&findings);
     return true;
 }
 

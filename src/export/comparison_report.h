@@ -7,9 +7,9 @@
 #include "analysis/comparison.h"
 
 /* Unless `shows_all`, without what is too small to matter. */
-void comparison_text(FILE *file, const struct comparison *comparison, bool shows_all);
+void comparison_text(FILE *file, struct comparison *comparison, bool shows_all);
 
 /* docs/diff.md lists the keys. */
-void comparison_json(FILE *file, const struct comparison *comparison);
+void comparison_json(FILE *file, struct comparison *comparison);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "support/labels.h"
 #include "support/messages.h"
 #include "support/table.h"
 #include "support/unicode.h"
@@ -17,9 +18,15 @@ enum {
     MAX_PARAGRAPH_COLUMNS = 2000,
 };
 
-static void print_title(FILE *file, size_t index, const struct finding *finding, size_t subject_columns)
+static void print_title(FILE *file, size_t index, const finding_list *findings, size_t subject_columns)
 {
-    char *subject = text_for_terminal(finding->subject, subject_columns);
+    const struct finding *finding = &findings->items[index];
+    struct labels labels = {0};
+    ARRAY_EACH (other, findings)
+        labels_add(&labels, other->subject);
+    labels_fit(&labels, subject_columns, LABELS_FOR_TERMINAL);
+    char *subject = text_for_terminal(labels_get(&labels, finding->subject), subject_columns);
+    labels_free(&labels);
     fprintf(file, "%zu. %s: %s", index + 1, finding->rule, subject);
     if (finding->cost_ns)
         fprintf(file, ", %s", format_duration((double)finding->cost_ns).text);
@@ -55,7 +62,7 @@ void findings_text(FILE *file, const finding_list *findings)
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
         fputs(i ? "\n" : "", file);
-        print_title(file, i, finding, MAX_SUBJECT_COLUMNS);
+        print_title(file, i, findings, MAX_SUBJECT_COLUMNS);
         print_paragraph(file, "", finding->evidence, columns);
         if (finding->where)
             print_paragraph(file, "Where: ", finding->where, columns);
@@ -74,7 +81,7 @@ void findings_brief(FILE *file, const finding_list *findings)
     if (findings->count)
         fprintf(file, "\n%zu finding%s (pitot analyze):\n", findings->count, plural(findings->count));
     for (size_t i = 0; i < MIN(findings->count, (size_t)BRIEF_FINDINGS); i++)
-        print_title(file, i, &findings->items[i], MAX_SUBJECT_COLUMNS / 2);
+        print_title(file, i, findings, MAX_SUBJECT_COLUMNS / 2);
 }
 
 static void put_causes(struct json *json, const struct finding *finding)

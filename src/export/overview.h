@@ -4,8 +4,9 @@
 
 #include "analysis/trace.h"
 #include "support/json.h"
+#include "support/labels.h"
 
 /* The object under the key "overview", in an object that is open. page/timeline.js reads it. */
-void overview_json(struct json *json, struct trace *trace);
+void overview_json(struct json *json, struct trace *trace, const struct labels *labels);
 
 #endif

@@ -19,11 +19,6 @@ enum {
 /* Narrower bars would show the steps of the histogram, and not the durations. */
 #define MIN_BAR_RATIO 1.05
 
-static double step_start(unsigned octave, unsigned step)
-{
-    return octave ? ldexp(HISTOGRAM_STEPS + step, (int)octave - 1) : step;
-}
-
 /* Counts for bars of equal ratio, from the least duration plus 1 to the greatest plus 1. */
 static void put_bars(struct json *json, const struct histogram *durations)
 {
@@ -31,11 +26,9 @@ static void put_bars(struct json *json, const struct histogram *durations)
     double span = log1p((double)durations->max) - low;
     size_t count = durations->count ? MIN((size_t)(span / log(MIN_BAR_RATIO)) + 1, (size_t)MAX_BARS) : 0;
     uint64_t bars[MAX_BARS] = {0};
-    for (unsigned octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
-        for (unsigned step = 0; durations->octaves[octave] && step < HISTOGRAM_STEPS; step++) {
-            double place = count > 1 ? (log1p(step_start(octave, step)) - low) / span * (double)count : 0;
-            bars[(size_t)fmin(fmax(place, 0), (double)count - 1)] += durations->octaves[octave][step];
-        }
+    for (struct histogram_step step = {0}; histogram_next(durations, &step);) {
+        double place = count > 1 ? (log1p((double)step.value) - low) / span * (double)count : 0;
+        bars[(size_t)fmin(fmax(place, 0), (double)count - 1)] += step.count;
     }
     json_open(json, NULL, '[');
     for (size_t i = 0; i < count; i++)
@@ -46,9 +39,31 @@ static void put_bars(struct json *json, const struct histogram *durations)
 static void put_histograms(struct json *json, const char *key, const struct section *section)
 {
     json_open(json, key, '[');
-    for (size_t i = 0; i < MIN(section->groups.count, (size_t)MAX_ROWS); i++)
-        put_bars(json, &section->groups.items[i]->durations);
+    for (size_t i = 0; i < MIN(section_length(section), (size_t)MAX_ROWS); i++)
+        put_bars(json, &section_group(section, i)->durations);
     json_close(json, ']');
+}
+
+/* Over all its rows, of which the page may have only the first. */
+static void put_total(struct json *json, const char *key, const struct summary *summary, const struct section *section)
+{
+    json_open(json, key, '{');
+    json_real(json, "count", per_run(summary, (double)section->count));
+    json_real(json, "timeless", per_run(summary, (double)section->timeless));
+    json_integer(json, "total_ns", section->total_ns / summary->run_count);
+    json_close(json, '}');
+}
+
+static struct labels label_rows(const struct summary *summary)
+{
+    const struct section *sections[] = {&summary->kernels, &summary->calls, &summary->ranges};
+    struct labels labels = {0};
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        for (size_t row = 0; row < MIN(section_length(sections[i]), (size_t)MAX_ROWS); row++)
+            labels_add(&labels, section_group(sections[i], row)->key.name);
+    }
+    labels_fit(&labels, MAX_NAME_BYTES, LABELS_FOR_PAGE);
+    return labels;
 }
 
 static void put_launch(struct json *json, const struct trace *trace)
@@ -71,14 +86,21 @@ static void put_data(FILE *file, const struct summary *summary, const finding_li
 
     json.max_text_bytes = MAX_NAME_BYTES;
     put_launch(&json, summary->trace);
-    overview_json(&json, summary->trace);
+    struct labels labels = label_rows(summary);
+    overview_json(&json, summary->trace, &labels);
     json_open(&json, "histograms", '{');
     put_histograms(&json, "kernels", &summary->kernels);
     put_histograms(&json, "transfers", &summary->transfers);
     put_histograms(&json, "calls", &summary->calls);
     put_histograms(&json, "ranges", &summary->ranges);
     json_close(&json, '}');
-    report_json_members(&json, summary, MAX_ROWS);
+    json_open(&json, "totals", '{');
+    put_total(&json, "kernels", summary, &summary->kernels);
+    put_total(&json, "transfers", summary, &summary->transfers);
+    put_total(&json, "calls", summary, &summary->calls);
+    json_close(&json, '}');
+    report_json_members(&json, summary, MAX_ROWS, &labels);
+    labels_free(&labels);
     json_close(&json, '}');
 }
 

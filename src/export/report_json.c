@@ -100,7 +100,7 @@ static void put_durations(struct json *json, const struct summary *summary, cons
 {
     const struct histogram *durations = &group->durations;
     bool is_timed = durations->count > 0;
-    put_known(json, "total_ns", is_timed ? durations->total / summary->run_count : UNKNOWN);
+    put_known(json, "total_ns", is_timed ? group_total_ns(group) / summary->run_count : UNKNOWN);
     put_real_if(json, "mean_ns", is_timed, group_mean_ns(group));
     put_known(json, "median_ns", is_timed ? histogram_median(durations) : UNKNOWN);
     put_known(json, "p99_ns", is_timed ? histogram_percentile(durations, 99) : UNKNOWN);
@@ -110,24 +110,27 @@ static void put_durations(struct json *json, const struct summary *summary, cons
 }
 
 static void put_section(struct json *json, const char *key, const struct summary *summary,
-                        const struct section *section, enum record_kind kind, size_t max_rows)
+                        const struct section *section, enum record_kind kind, size_t max_rows,
+                        const struct labels *labels)
 {
     json_open(json, key, '[');
-    for (size_t row = 0; row < MIN(section->groups.count, max_rows); row++) {
-        const struct group *group = section->groups.items[row];
+    for (size_t row = 0; row < MIN(section_length(section), max_rows); row++) {
+        const struct group *group = section_group(section, row);
+        struct group_details details = group_details(group);
         json_open(json, NULL, '{');
-        json_text(json, kind == RECORD_COPY ? "direction" : "name", group->name);
-        json_text(json, "runtime", kind == RECORD_RANGE ? NULL : group->runtime);
+        json_text(json, kind == RECORD_COPY ? "direction" : "name", labels_get(labels, group->key.name));
+        json_text(json, "runtime", group->key.qualifier);
         put_count(json, "count", summary, group->count);
-        put_count(json, "failed", summary, group->failed);
-        put_count(json, "unfinished", summary, group->unfinished);
+        put_count(json, "failed", summary, details.failed);
+        put_count(json, "unfinished", summary, details.unfinished);
         if (KIND_BIT(kind) & COMMAND_KINDS)
-            put_count(json, "suspect", summary, group->suspect);
+            put_count(json, "suspect", summary, details.suspect);
+        put_count(json, "timed", summary, group->durations.count);
         put_durations(json, summary, group, section);
         if (kind == RECORD_RANGE)
             json_integer(json, "device_ns", group->device_ns / summary->run_count);
         if (kind == RECORD_COPY) {
-            put_known(json, "bytes", bytes_per_run(summary, group->bytes, group->count));
+            put_known(json, "bytes", bytes_per_run(summary, details.bytes, group->count));
             json_real(json, "bytes_per_second", group_bytes_per_second(group));
         }
         json_close(json, '}');
@@ -135,13 +138,13 @@ static void put_section(struct json *json, const char *key, const struct summary
     json_close(json, ']');
 }
 
-static void put_counters(struct json *json, const struct summary *summary, size_t max_rows)
+static void put_counters(struct json *json, const struct summary *summary, size_t max_rows, const struct labels *labels)
 {
     json_open(json, "counters", '[');
     for (size_t row = 0; row < MIN(summary->counters.count, max_rows); row++) {
         const struct metric_statistics *metric = summary->counters.items[row];
         json_open(json, NULL, '{');
-        json_text(json, "kernel", metric->kernel);
+        json_text(json, "kernel", labels_get(labels, metric->kernel));
         json_text(json, "runtime", metric->runtime);
         json_text(json, "name", metric->name);
         json_real(json, "count", metric_launches(metric));
@@ -167,15 +170,16 @@ static void put_memory(struct json *json, const struct summary *summary)
     json_close(json, '}');
 }
 
-static void put_unfinished(struct json *json, const struct summary *summary, size_t max_rows)
+static void put_unfinished(struct json *json, const struct summary *summary, size_t max_rows,
+                           const struct labels *labels)
 {
     json_open(json, "unfinished", '[');
     for (size_t row = 0; row < MIN(summary->unfinished.count, max_rows); row++) {
         const struct unfinished *entry = &summary->unfinished.items[row];
         json_open(json, NULL, '{');
         json_text(json, "kind", unfinished_kind_name(entry));
-        json_text(json, "name", entry->group->name);
-        json_text(json, "runtime", entry->group->runtime);
+        json_text(json, "name", labels_get(labels, entry->group->key.name));
+        json_text(json, "runtime", entry->group->key.qualifier);
         put_process_keys(json, entry->process);
         json_integer(json, "count", (int64_t)entry->count);
         json_integer(json, "since_ns", entry->since_ns);
@@ -213,10 +217,10 @@ static void put_row_counts(struct json *json, const struct summary *summary, siz
     json_integer(json, "processes", (int64_t)summary->trace->processes.count);
     json_integer(json, "ranks", (int64_t)summary->ranks.count);
     json_integer(json, "devices", (int64_t)summary->devices.count);
-    json_integer(json, "kernels", (int64_t)summary->kernels.groups.count);
-    json_integer(json, "transfers", (int64_t)summary->transfers.groups.count);
-    json_integer(json, "calls", (int64_t)summary->calls.groups.count);
-    json_integer(json, "ranges", (int64_t)summary->ranges.groups.count);
+    json_integer(json, "kernels", (int64_t)section_length(&summary->kernels));
+    json_integer(json, "transfers", (int64_t)section_length(&summary->transfers));
+    json_integer(json, "calls", (int64_t)section_length(&summary->calls));
+    json_integer(json, "ranges", (int64_t)section_length(&summary->ranges));
     json_integer(json, "counters", (int64_t)summary->counters.count);
     json_integer(json, "unfinished", (int64_t)summary->unfinished.count);
     json_integer(json, "losses", (int64_t)losses);
@@ -224,7 +228,7 @@ static void put_row_counts(struct json *json, const struct summary *summary, siz
     json_close(json, '}');
 }
 
-void report_json_members(struct json *json, const struct summary *summary, size_t max_rows)
+void report_json_members(struct json *json, const struct summary *summary, size_t max_rows, const struct labels *labels)
 {
     json_integer(json, "duration_ns", summary->duration_ns / summary->run_count);
     put_known(json, "stopped_ns", trace_launch(summary->trace)->stop_ns);
@@ -233,13 +237,13 @@ void report_json_members(struct json *json, const struct summary *summary, size_
     put_known(json, "host_clock_error_ns", summary->trace->host_error_ns);
     put_ranks(json, summary, max_rows);
     put_devices(json, summary, max_rows);
-    put_section(json, "kernels", summary, &summary->kernels, RECORD_DISPATCH, max_rows);
-    put_section(json, "transfers", summary, &summary->transfers, RECORD_COPY, max_rows);
-    put_section(json, "calls", summary, &summary->calls, RECORD_CALL, max_rows);
-    put_section(json, "ranges", summary, &summary->ranges, RECORD_RANGE, max_rows);
-    put_counters(json, summary, max_rows);
+    put_section(json, "kernels", summary, &summary->kernels, RECORD_DISPATCH, max_rows, labels);
+    put_section(json, "transfers", summary, &summary->transfers, RECORD_COPY, max_rows, labels);
+    put_section(json, "calls", summary, &summary->calls, RECORD_CALL, max_rows, labels);
+    put_section(json, "ranges", summary, &summary->ranges, RECORD_RANGE, max_rows, labels);
+    put_counters(json, summary, max_rows, labels);
     put_memory(json, summary);
-    put_unfinished(json, summary, max_rows);
+    put_unfinished(json, summary, max_rows, labels);
     put_unknown_outcomes(json, summary);
     loss_list losses = trace_list_losses(summary->trace);
     put_losses(json, &losses, max_rows);
@@ -256,6 +260,6 @@ void report_json(FILE *file, const struct summary *summary)
 {
     struct json json = {.file = file, .line_depth = 2};
     json_open(&json, NULL, '{');
-    report_json_members(&json, summary, SIZE_MAX);
+    report_json_members(&json, summary, SIZE_MAX, &(struct labels){0});
     json_close(&json, '}');
 }

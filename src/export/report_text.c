@@ -1,9 +1,11 @@
 /* The summary for people. */
 #include "export/report.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "analysis/losses.h"
+#include "support/labels.h"
 #include "support/messages.h"
 #include "support/table.h"
 #include "support/unicode.h"
@@ -183,28 +185,64 @@ static void print_ranks(const struct page *page)
     free(ranks);
 }
 
-static void add_group(struct table *table, const struct summary *summary, const struct group *group,
-                      const struct section *section, enum record_kind kind)
+/* Marks a sum that leaves something out. */
+static struct short_text at_least(struct short_text sum, bool is_short)
+{
+    if (is_short)
+        strncat(sum.text, "+", sizeof sum.text - strlen(sum.text) - 1);
+    return sum;
+}
+
+/* All but its name. */
+static void add_figures(struct table *table, const struct summary *summary, const struct group *group,
+                        const struct section *section, enum record_kind kind)
 {
     const struct histogram *durations = &group->durations;
+    struct group_details details = group_details(group);
     struct short_text cells[] = {{"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}};
     cells[0] = format_number(per_run(summary, (double)group->count));
-    if (group->bytes)
-        cells[6] = format_bytes(per_run(summary, (double)group->bytes));
+    if (details.bytes)
+        cells[6] = format_bytes(per_run(summary, (double)details.bytes));
     if (durations->count) {
-        cells[1] = format_duration(per_run(summary, (double)durations->total));
+        cells[1] =
+            at_least(format_duration(per_run(summary, (double)group_total_ns(group))), durations->count < group->count);
         cells[2] = format_duration(group_mean_ns(group));
         cells[3] = format_duration((double)histogram_median(durations));
         cells[4] = format_duration((double)histogram_percentile(durations, 99));
         cells[5] = format_share(group_share(group, section));
     }
-    if (group->sized_ns)
+    if (kind == RECORD_COPY && !isnan(group_bytes_per_second(group)))
         cells[7] = format_bandwidth(group_bytes_per_second(group));
     if (kind == RECORD_RANGE)
         cells[6] = format_duration(per_run(summary, (double)group->device_ns));
-    table_add(table, group->name, ALIGN_LEFT);
     for (size_t i = 0; i + 1 < table->column_count; i++)
         table_add(table, cells[i].text, ALIGN_RIGHT);
+}
+
+/* With its runtime, if another has the same name. */
+static void add_name(struct table *table, const struct section *section, const struct group *group,
+                     const struct labels *labels)
+{
+    const char *label = labels_get(labels, group->key.name);
+    bool is_namesake = section->groups.by_name.items[name_id(group->key.name)] != &group->key;
+    char *name = is_namesake ? format_string("%s: %s", group->key.qualifier, label) : format_string("%s", label);
+    table_add(table, name, ALIGN_LEFT);
+    free(name);
+}
+
+static void print_footnotes(const struct page *page, const struct section *section, size_t shown)
+{
+    bool is_short = false;
+    bool has_recursion = false;
+    for (size_t i = 0; i < shown; i++) {
+        const struct group *group = section_group(section, i);
+        is_short |= group->durations.count && group->durations.count < group->count;
+        has_recursion |= group_details(group).repeated_ns > 0;
+    }
+    if (is_short)
+        fputs("+ leaves out those that are unfinished, failed or untimed\n", page->file);
+    if (has_recursion)
+        fputs("A range inside one of its own name adds nothing to the total\n", page->file);
 }
 
 static void print_section(const struct page *page, const char *title, const struct section *section,
@@ -212,7 +250,7 @@ static void print_section(const struct page *page, const char *title, const stru
 {
     const char *const headings[] = {
         "count", "total", "mean", "median", "p99", "share", kind == RECORD_RANGE ? "device" : "bytes", "bandwidth"};
-    if (!section->groups.count)
+    if (!section_length(section))
         return;
     size_t column_count = STATISTICS_COLUMNS + (kind == RECORD_COPY ? 2U : kind == RECORD_RANGE);
     size_t name_columns = MAX(page->columns, (size_t)NUMBERS_COLUMNS + MIN_NAME_COLUMNS) - NUMBERS_COLUMNS;
@@ -221,18 +259,26 @@ static void print_section(const struct page *page, const char *title, const stru
     table_add(&table, title, ALIGN_LEFT);
     for (size_t i = 1; i < column_count; i++)
         table_add(&table, headings[i - 1], ALIGN_RIGHT);
-    size_t shown = rows_to_show(page, section->groups.count, SCREEN_ROWS);
-    for (size_t i = 0; i < shown; i++)
-        add_group(&table, page->summary, section->groups.items[i], section, kind);
+    size_t shown = rows_to_show(page, section_length(section), SCREEN_ROWS);
+    struct labels labels = {0};
+    for (size_t i = 0; i < shown && !page->shows_all; i++)
+        labels_add(&labels, section_group(section, i)->key.name);
+    labels_fit(&labels, name_columns, LABELS_FOR_TERMINAL);
+    for (size_t i = 0; i < shown; i++) {
+        add_name(&table, section, section_group(section, i), &labels);
+        add_figures(&table, page->summary, section_group(section, i), section, kind);
+    }
     table_end(&table);
-    print_remainder(page, section->groups.count, shown);
+    labels_free(&labels);
+    print_remainder(page, section_length(section), shown);
+    print_footnotes(page, section, shown);
 }
 
-static void add_metric(struct table *table, const struct metric_statistics *metric, bool repeats_kernel)
+static void add_metric(struct table *table, const struct metric_statistics *metric, const char *kernel)
 {
     char *name = metric->instances > 1 ? format_string("%s (%u instances)", metric->name, metric->instances)
                                        : format_string("%s", metric->name);
-    table_add(table, repeats_kernel ? "" : metric->kernel, ALIGN_LEFT);
+    table_add(table, kernel, ALIGN_LEFT);
     table_add(table, name, ALIGN_LEFT);
     free(name);
     const double figures[] = {metric_launches(metric), metric_total(metric), metric_mean(metric), metric->min,
@@ -249,13 +295,20 @@ static void print_counters(const struct page *page)
     if (!count)
         return;
     fputc('\n', page->file);
-    struct table table = table_begin(page->file, COUNT_OF(headings),
-                                     page->shows_all ? SIZE_MAX : MAX(page->columns / 3, (size_t)MIN_NAME_COLUMNS));
+    size_t name_columns = MAX(page->columns / 3, (size_t)MIN_NAME_COLUMNS);
+    struct table table = table_begin(page->file, COUNT_OF(headings), page->shows_all ? SIZE_MAX : name_columns);
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add(&table, headings[i], i ? ALIGN_RIGHT : ALIGN_LEFT);
     size_t shown = rows_to_show(page, count, SCREEN_METRICS);
-    for (size_t i = 0; i < shown; i++)
-        add_metric(&table, metrics[i], i > 0 && metrics[i]->kernel == metrics[i - 1]->kernel);
+    struct labels labels = {0};
+    for (size_t i = 0; i < shown && !page->shows_all; i++)
+        labels_add(&labels, metrics[i]->kernel);
+    labels_fit(&labels, name_columns, LABELS_FOR_TERMINAL);
+    for (size_t i = 0; i < shown; i++) {
+        bool repeats_kernel = i > 0 && metrics[i]->kernel == metrics[i - 1]->kernel;
+        add_metric(&table, metrics[i], repeats_kernel ? "" : labels_get(&labels, metrics[i]->kernel));
+    }
+    labels_free(&labels);
     table_end(&table);
     print_remainder(page, count, shown);
 }
@@ -288,19 +341,21 @@ static void print_failures(const struct page *page, const char *noun, const stru
         fprintf(page->file, "Suspect: %s %s%s had missing or impossible device times\n",
                 format_number(per_run(page->summary, (double)section->suspect)).text, noun, plural(section->suspect));
     const struct group *worst = NULL;
-    ARRAY_EACH (group, &section->groups)
-        worst = (*group)->failed > (worst ? worst->failed : 0) ? *group : worst;
+    for (size_t i = 0; section->failed && i < section_length(section); i++) {
+        const struct group *group = section_group(section, i);
+        worst = group_details(group).failed > (worst ? worst->details->failed : 0) ? group : worst;
+    }
     if (!worst)
         return;
-    char *name = text_for_terminal(worst->name, MAX_INLINE_NAME_COLUMNS);
+    char *name = text_for_terminal(worst->key.name, MAX_INLINE_NAME_COLUMNS);
     fprintf(page->file, "Failed: %s %s%s, %s %s\n", format_number(per_run(page->summary, (double)section->failed)).text,
-            noun, plural(section->failed), worst->failed == section->failed ? "all" : "most often", name);
+            noun, plural(section->failed), worst->details->failed == section->failed ? "all" : "most often", name);
     free(name);
 }
 
 static char *describe_unfinished(const struct summary *summary, const struct unfinished *entry)
 {
-    char *name = text_for_terminal(entry->group->name, MAX_INLINE_NAME_COLUMNS);
+    char *name = text_for_terminal(entry->group->key.name, MAX_INLINE_NAME_COLUMNS);
     char *times =
         entry->count > 1 ? format_string(" (%s of them)", format_count(entry->count).text) : format_string("%s", "");
     char *place = describe_user(summary, entry->process);
@@ -401,8 +456,10 @@ void report_text(FILE *file, const struct summary *summary, bool shows_all)
     print_failures(&page, "transfer", &summary->transfers);
     print_failures(&page, "call", &summary->calls);
     bool has_unfinished = print_unfinished(&page);
-    bool has_losses = print_losses(&page);
-    if (!trace_is_intact(summary->trace))
+    bool has_losses = print_losses(&page) || summary->trace->uncounted_losses.count;
+    ARRAY_EACH (reason, &summary->trace->uncounted_losses)
+        print_line(&page, format_string("Lost: an unknown number of records: %s", *reason));
+    if (!trace_is_readable(summary->trace))
         fputs("Lost: an unknown number of records, where the trace is cut, damaged or incomplete\n", file);
     else if (!has_losses && !is_empty)
         fputs(has_unfinished ? "No records lost.\n" : "No records lost, nothing unfinished.\n", file);

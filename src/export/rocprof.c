@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "analysis/counters.h"
+#include "analysis/range_times.h"
 #include "export/rocprof_files.h"
 #include "support/messages.h"
 
@@ -43,6 +44,7 @@ struct writing {
     struct rocprof_file *copies;
     struct rocprof_file *markers;
     struct rocprof_file *counters;
+    struct range_times ranges; /* of the process being read */
 
     /* The facts by dispatch id, in a database that spills to a file, so that memory stays flat. */
     sqlite3 *index;
@@ -147,6 +149,19 @@ static void write_range(const struct range *range, void *user)
     put_known(csv, range->id);
     put_times(writing->markers, range->name, range->start_ns, range->end_ns);
     csv_end_row(csv);
+    range_times_add_range(&writing->ranges, range);
+}
+
+static void discount_range(const struct range_time *time, void *user)
+{
+    rocprof_discount(user, time->name, time->repeated_ns);
+}
+
+static void end_process(const struct definitions *definitions, void *user)
+{
+    (void)definitions;
+    struct writing *writing = user;
+    range_times_finish(&writing->ranges, discount_range, writing->markers);
 }
 
 static int64_t volume(const int64_t shape[3])
@@ -299,8 +314,12 @@ static void write_rows(struct writing *writing)
 {
     if (trace_has_counters(writing->trace))
         writing->index_error = open_index(writing);
-    struct visitor visitor = {
-        .call = write_call, .dispatch = write_dispatch, .copy = write_copy, .range = write_range, .user = writing};
+    struct visitor visitor = {.call = write_call,
+                              .dispatch = write_dispatch,
+                              .copy = write_copy,
+                              .range = write_range,
+                              .end_process = end_process,
+                              .user = writing};
     trace_scan(writing->trace, &visitor, "exporting");
     if (writing->index_error) {
         complain("cannot join the counters to their kernels: %s (it needs room in TMPDIR)",
@@ -319,7 +338,8 @@ bool export_rocprof(struct trace *trace, struct time_window window, const char *
 {
     if (!output_make_folder(folder, may_replace))
         return false;
-    struct writing writing = {.trace = trace, .window = window, .folder = {.path = folder}};
+    struct writing writing = {
+        .trace = trace, .window = window, .folder = {.path = folder}, .ranges = range_times_begin()};
     writing.kernels = rocprof_open(&writing.folder, "kernel", "_trace", KERNEL_COLUMNS);
     writing.copies = rocprof_open(&writing.folder, "memory_copy", "_trace", COPY_COLUMNS);
     writing.markers = rocprof_open(&writing.folder, "marker", "_api_trace", API_COLUMNS);

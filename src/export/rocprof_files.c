@@ -11,9 +11,10 @@
 #define STATS_COLUMNS "Name,Calls,TotalDurationNs,AverageNs,Percentage,MinNs,MaxNs,StdDev"
 
 struct statistic {
-    const char *name;
+    struct group_key key;
     int64_t count;
     int64_t total_ns;
+    int64_t repeated_ns;
     int64_t min_ns;
     int64_t max_ns;
     double mean_ns;
@@ -67,54 +68,56 @@ struct rocprof_file *rocprof_open(struct rocprof_folder *folder, const char *ste
 
 void rocprof_count(struct rocprof_file *file, const char *name, int64_t duration_ns)
 {
-    struct statistic *statistic = map_get(&file->statistics, (uintptr_t)name);
-    if (!statistic) {
-        statistic = NEW(struct statistic);
-        *statistic = (struct statistic){.name = name, .min_ns = duration_ns};
-        must(map_put(&file->statistics, (uintptr_t)name, statistic));
-    }
-    statistic->count++;
+    struct statistic *statistic = groups_get(&file->statistics, name, NULL, sizeof *statistic);
+    statistic->min_ns = statistic->count++ ? MIN(statistic->min_ns, duration_ns) : duration_ns;
     statistic->total_ns = add_saturating(statistic->total_ns, duration_ns);
-    statistic->min_ns = MIN(statistic->min_ns, duration_ns);
     statistic->max_ns = MAX(statistic->max_ns, duration_ns);
     double distance = (double)duration_ns - statistic->mean_ns;
     statistic->mean_ns += distance / (double)statistic->count;
     statistic->squares += distance * ((double)duration_ns - statistic->mean_ns);
 }
 
-static int compare_statistics(const void *left_item, const void *right_item)
+void rocprof_discount(struct rocprof_file *file, const char *name, int64_t repeated_ns)
 {
-    const struct statistic *left = left_item;
-    const struct statistic *right = right_item;
-    return left->total_ns != right->total_ns ? COMPARE(right->total_ns, left->total_ns)
-                                             : strcmp(left->name, right->name);
+    struct statistic *statistic = groups_find(&file->statistics, name, NULL);
+    if (statistic)
+        statistic->repeated_ns = add_saturating(statistic->repeated_ns, repeated_ns);
 }
 
-static void put_statistics(struct csv *csv, const struct map *statistics)
+static int64_t total_of(const struct statistic *statistic)
 {
-    ARRAY(struct statistic) rows = {0};
+    return MAX(statistic->total_ns - statistic->repeated_ns, 0);
+}
+
+static int compare_statistics(const void *left_item, const void *right_item)
+{
+    const struct statistic *left = *(void *const *)left_item;
+    const struct statistic *right = *(void *const *)right_item;
+    int order = COMPARE(total_of(right), total_of(left));
+    return order ? order : strcmp(left->key.name, right->key.name);
+}
+
+static void put_statistics(struct csv *csv, struct groups *statistics)
+{
     double total_ns = 0;
-    MAP_EACH (entry, statistics) {
-        const struct statistic *statistic = entry->value;
-        must(array_push(&rows, *statistic));
-        total_ns += (double)statistic->total_ns;
-    }
-    array_sort(&rows, compare_statistics);
-    ARRAY_EACH (row, &rows) {
-        csv_cell(csv, row->name);
+    ARRAY_EACH (item, &statistics->all)
+        total_ns += (double)total_of(*item);
+    array_sort(&statistics->all, compare_statistics);
+    ARRAY_EACH (item, &statistics->all) {
+        const struct statistic *row = *item;
+        csv_cell(csv, row->key.name);
         csv_integer(csv, row->count);
-        csv_integer(csv, row->total_ns);
+        csv_integer(csv, total_of(row));
         csv_real(csv, (double)row->total_ns / (double)row->count);
-        csv_real(csv, total_ns > 0 ? 100 * (double)row->total_ns / total_ns : NAN);
+        csv_real(csv, total_ns > 0 ? 100 * (double)total_of(row) / total_ns : NAN);
         csv_integer(csv, row->min_ns);
         csv_integer(csv, row->max_ns);
         csv_real(csv, row->count > 1 ? sqrt(row->squares / (double)(row->count - 1)) : 0);
         csv_end_row(csv);
     }
-    array_free(&rows);
 }
 
-static void add_statistics(struct rocprof_folder *folder, const struct rocprof_file *source)
+static void add_statistics(struct rocprof_folder *folder, struct rocprof_file *source)
 {
     const char *suffix = strrchr(source->name, '_');
     if (!suffix || strcmp(suffix, "_trace") != 0)
@@ -141,7 +144,7 @@ bool rocprof_finish(struct rocprof_folder *folder)
             is_whole = output_close(&(*file)->output, true);
         else
             output_discard(&(*file)->output);
-        map_free(&(*file)->statistics, free);
+        groups_free(&(*file)->statistics);
         free((*file)->name);
         free(*file);
     }

@@ -2,6 +2,7 @@
 #ifndef EXPORT_ROCPROF_FILES_H
 #define EXPORT_ROCPROF_FILES_H
 
+#include "analysis/groups.h"
 #include "analysis/trace.h"
 #include "base/map.h"
 #include "support/csv.h"
@@ -11,7 +12,7 @@ struct rocprof_file {
     char *name; /* without ".csv" */
     struct output output;
     struct csv csv;
-    struct map statistics; /* by name */
+    struct groups statistics; /* by name */
 };
 
 struct rocprof_folder {
@@ -26,6 +27,9 @@ struct rocprof_file *rocprof_open(struct rocprof_folder *folder, const char *ste
 
 /* For the file's statistics. The name is from trace_intern(). */
 void rocprof_count(struct rocprof_file *file, const char *name, int64_t duration_ns);
+
+/* Takes time that was counted twice off the total of a name. */
+void rocprof_discount(struct rocprof_file *file, const char *name, int64_t repeated_ns);
 
 /* Writes "STEM_stats.csv" for each "STEM_trace.csv". If any file could not be written, it keeps none. */
 bool rocprof_finish(struct rocprof_folder *folder);

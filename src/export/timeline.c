@@ -4,23 +4,39 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/intervals.h"
 #include "analysis/memory_curve.h"
 #include "export/counter_tracks.h"
+#include "export/lanes.h"
 #include "support/messages.h"
+#include "support/units.h"
 
 enum {
     SHAPE_BYTES = 3 * sizeof "9223372036854775807 x "
 };
 
-struct lane {
-    struct track track;
-    struct intervals taken;
+typedef ARRAY(struct track) track_list;
+
+/* Of a queue, or of the cross-thread ranges. */
+struct queue_tracks {
+    struct lanes lanes;
+    track_list tracks;
+    struct track untimed; /* for commands with no device times; declared once its number is set */
 };
 
-struct queue_tracks {
-    ARRAY(struct lane *) lanes;
-    struct track untimed; /* for commands with no device times; declared once its number is set */
+/* A thread's ranges nest, but those of different NVTX domains need not. */
+struct thread_ranges {
+    nesting_lanes lanes;
+    track_list tracks;
+};
+
+struct held_range {
+    int64_t start_ns;
+    int64_t negated_end_ns;
+    const char *name;
+    int64_t id;
+    int32_t tid;
+    bool crosses_threads;
+    bool is_unfinished;
 };
 
 /* The latest is kept, since launches repeat. */
@@ -48,6 +64,7 @@ struct timeline {
     struct track process;
     struct map threads;
     struct map queues;
+    struct sorter ranges;
     struct map range_tracks; /* by tid */
     struct queue_tracks *cross_thread;
     struct memory_curve curve;
@@ -126,34 +143,35 @@ static void write_call(const struct call *call, void *user)
     timeline->format->slice(timeline->writer, &slice);
 }
 
-/* The lanes of a command's queue, or with no command those of the cross-thread ranges. Takes over the suffix. */
-static void declare_lane(struct timeline *timeline, struct track *track, const struct command *command, char *suffix)
+/* The lanes of a command's queue, or with no command those of the cross-thread ranges. */
+static void declare_lane(struct timeline *timeline, struct track *track, const struct command *command,
+                         const char *suffix)
 {
     uint32_t number = !command || command->queue == UNKNOWN ? 0 : (uint32_t)command->queue;
+    const char *name = map_get(&timeline->definitions->queues, number);
     declare(timeline, track, TRACK_LANE, 0,
-            command ? format_string("%s queue %u%s", command->device->name, number, suffix)
-                    : format_string("cross-thread ranges%s", suffix));
-    free(suffix);
+            !command ? format_string("cross-thread ranges%s", suffix)
+            : name   ? format_string("%s queue %u (%s)%s", command->device->name, number, name, suffix)
+                     : format_string("%s queue %u%s", command->device->name, number, suffix));
 }
 
-/* Commands of one queue may overlap without nesting, which no viewer can draw on one track. */
+static struct short_text lane_suffix(size_t index)
+{
+    struct short_text suffix = {""};
+    if (index)
+        snprintf(suffix.text, sizeof suffix.text, ", lane %zu", index + 1);
+    return suffix;
+}
+
 static const struct track *free_lane(struct timeline *timeline, struct queue_tracks *queue,
                                      const struct command *command, const struct slice *slice)
 {
-    /* Nor may they touch: a viewer sorts begins and ends by time alone, and could pair them wrongly. */
-    int64_t end_ns = slice->end_ns + 1;
-    size_t index = 0;
-    while (index < queue->lanes.count && intervals_overlap(&queue->lanes.items[index]->taken, slice->start_ns, end_ns))
-        index++;
-    if (index == queue->lanes.count) {
-        struct lane *lane = NEW(struct lane);
-        must(array_push(&queue->lanes, lane));
-        declare_lane(timeline, &lane->track, command,
-                     index ? format_string(", lane %zu", index + 1) : format_string("%s", ""));
+    size_t index = lanes_place(&queue->lanes, slice->start_ns, slice->end_ns);
+    if (index == queue->tracks.count) {
+        must(array_push(&queue->tracks, (struct track){0}));
+        declare_lane(timeline, &queue->tracks.items[index], command, lane_suffix(index).text);
     }
-    struct lane *lane = queue->lanes.items[index];
-    intervals_add(&lane->taken, slice->start_ns, end_ns);
-    return &lane->track;
+    return &queue->tracks.items[index];
 }
 
 static const struct track *command_track(struct timeline *timeline, const struct command *command,
@@ -167,7 +185,7 @@ static const struct track *command_track(struct timeline *timeline, const struct
     if (command->times.has_duration)
         return free_lane(timeline, queue, command, slice);
     if (!queue->untimed.number)
-        declare_lane(timeline, &queue->untimed, command, format_string(", unfinished or untimed"));
+        declare_lane(timeline, &queue->untimed, command, ", unfinished or untimed");
     return &queue->untimed;
 }
 
@@ -222,35 +240,46 @@ static void write_command(const struct command *command, void *user)
 }
 
 /* Not on the thread's own track: a range that begins in a callback need not nest with the calls. */
-static const struct track *range_track(struct timeline *timeline, const struct range *range, const struct slice *slice)
+static const struct track *range_track(struct timeline *timeline, int32_t tid, const struct slice *slice)
 {
-    if (range->form == PITOT_RANGE_CROSS_THREAD)
-        return free_lane(timeline, timeline->cross_thread, NULL, slice);
-    struct track *track = map_get(&timeline->range_tracks, (uint64_t)range->tid);
-    if (!track) {
-        track = NEW(struct track);
-        must(map_put(&timeline->range_tracks, (uint64_t)range->tid, track));
-        declare(timeline, track, TRACK_LANE, 0, format_string("ranges of thread %d", (int)range->tid));
+    struct thread_ranges *thread = map_get(&timeline->range_tracks, (uint32_t)tid);
+    if (!thread) {
+        thread = NEW(struct thread_ranges);
+        must(map_put(&timeline->range_tracks, (uint32_t)tid, thread));
     }
-    return track;
+    size_t index = nesting_lanes_place(&thread->lanes, slice->start_ns, slice->end_ns);
+    if (index == thread->tracks.count) {
+        const char *name = map_get(&timeline->definitions->threads, (uint64_t)tid);
+        must(array_push(&thread->tracks, (struct track){0}));
+        declare(timeline, &thread->tracks.items[index], TRACK_LANE, 0,
+                format_string("ranges of thread %d (%s)%s", tid, name ? name : "unnamed", lane_suffix(index).text));
+    }
+    return &thread->tracks.items[index];
 }
 
-static void write_range(const struct range *range, void *user)
+static void hold_range(const struct range *range, void *user)
 {
     struct timeline *timeline = user;
+    int64_t end_ns = lasts_until(range->process, range->start_ns, range->end_ns);
+    if (window_overlaps(timeline->window, range->start_ns, end_ns))
+        SORTER_ADD(&timeline->ranges, struct held_range, range->start_ns, -end_ns, range->name, range->id,
+                   (int32_t)range->tid, range->form == PITOT_RANGE_CROSS_THREAD, range->end_ns == UNKNOWN);
+}
+
+static void write_range(struct timeline *timeline, const struct held_range *range)
+{
     struct slice slice = {
         .name = range->name,
         .category = timeline->range_category,
         .start_ns = range->start_ns,
-        .end_ns = lasts_until(range->process, range->start_ns, range->end_ns),
+        .end_ns = -range->negated_end_ns,
         .arrow = UNKNOWN,
         .command_id = UNKNOWN,
     };
-    if (!window_overlaps(timeline->window, slice.start_ns, slice.end_ns))
-        return;
-    slice.track = range_track(timeline, range, &slice);
+    slice.track = range->crosses_threads ? free_lane(timeline, timeline->cross_thread, NULL, &slice)
+                                         : range_track(timeline, range->tid, &slice);
     add_note(&slice, "id", NULL, range->id);
-    add_note(&slice, "state", range->end_ns == UNKNOWN ? state_name(PITOT_STATE_OPEN) : NULL, UNKNOWN);
+    add_note(&slice, "state", range->is_unfinished ? state_name(PITOT_STATE_OPEN) : NULL, UNKNOWN);
     timeline->format->slice(timeline->writer, &slice);
 }
 
@@ -263,39 +292,47 @@ static void note_allocation(const struct allocation *allocation, void *user)
 static void write_curve(struct timeline *timeline)
 {
     const struct time_window *window = &timeline->window;
-    memory_curve_finish(&timeline->curve);
-    const struct curve_step *steps = timeline->curve.steps.items;
-    size_t count = timeline->curve.steps.count;
     struct track track = {0};
-    for (size_t i = 0; i < count && steps[i].time_ns <= window->to_ns; i++) {
-        if (i + 1 < count && steps[i + 1].time_ns <= window->from_ns)
+    for (const struct curve_step *next = memory_curve_first(&timeline->curve);
+         next && next->time_ns <= window->to_ns;) {
+        struct curve_step step = *next;
+        next = memory_curve_next(&timeline->curve);
+        if (next && next->time_ns <= window->from_ns)
             continue;
         if (!track.number)
             declare(timeline, &track, TRACK_CURVE, 0, format_string(MEMORY_CURVE_NAME));
-        timeline->format->level(timeline->writer, &track, MAX(steps[i].time_ns, window->from_ns), steps[i].bytes);
+        timeline->format->level(timeline->writer, &track, MAX(step.time_ns, window->from_ns), step.bytes);
     }
 }
 
 static void free_queue(void *item)
 {
     struct queue_tracks *queue = item;
-    ARRAY_EACH (lane, &queue->lanes) {
-        intervals_free(&(*lane)->taken);
-        free(*lane);
-    }
-    array_free(&queue->lanes);
+    lanes_free(&queue->lanes);
+    array_free(&queue->tracks);
     free(queue);
+}
+
+static void free_thread_ranges(void *item)
+{
+    struct thread_ranges *thread = item;
+    nesting_lanes_free(&thread->lanes);
+    array_free(&thread->tracks);
+    free(thread);
 }
 
 static void end_process(const struct definitions *definitions, void *user)
 {
     (void)definitions;
     struct timeline *timeline = user;
+    SORTER_EACH (struct held_range, range, &timeline->ranges)
+        write_range(timeline, range);
+    sorter_free(&timeline->ranges);
     write_curve(timeline);
     memory_curve_free(&timeline->curve);
     map_free(&timeline->threads, free);
     map_free(&timeline->queues, free_queue);
-    map_free(&timeline->range_tracks, free);
+    map_free(&timeline->range_tracks, free_thread_ranges);
     free_queue(timeline->cross_thread);
 }
 
@@ -305,6 +342,8 @@ void timeline_write(struct trace *trace, struct time_window window, const struct
         .window = window,
         .format = format,
         .writer = writer,
+        .ranges = SORTER_OF(struct held_range),
+        .curve = MEMORY_CURVE,
         .call_category = trace_intern(trace, "call"),
         .kernel_category = trace_intern(trace, "kernel"),
         .transfer_category = trace_intern(trace, "transfer"),
@@ -316,7 +355,7 @@ void timeline_write(struct trace *trace, struct time_window window, const struct
         .dispatch = write_command,
         .copy = write_command,
         .allocation = note_allocation,
-        .range = write_range,
+        .range = hold_range,
         .end_process = end_process,
         .user = &timeline,
         .wants_threads = true,

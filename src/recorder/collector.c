@@ -25,6 +25,8 @@ struct collector {
     uint64_t flushed_pieces;
     uint64_t stored_losses[LOSS_REASON_COUNT];
     uint64_t stored_damage;
+    uint64_t quiet_flushes;
+    uint64_t next_quiet_clock;
 };
 
 static const char *const loss_reasons[LOSS_REASON_COUNT] = {
@@ -39,6 +41,20 @@ static void store_loss(struct collector *collector, uint64_t total, uint64_t *st
         return;
     stream_append_texts(collector->intake.writer, RECORD_LOSS, &(struct loss_record){total - *stored}, &reason, 1);
     *stored = total;
+}
+
+/* The clock is also stored while nothing happens, ever more rarely, so that a hang keeps its length in a trace that is
+ * cut short. */
+static bool is_clock_due(struct collector *collector)
+{
+    enum {
+        QUIET_DIVISOR = 16
+    };
+    collector->quiet_flushes = collector->intake.pieces == collector->flushed_pieces ? collector->quiet_flushes + 1 : 0;
+    if (collector->quiet_flushes && collector->quiet_flushes < collector->next_quiet_clock)
+        return false;
+    collector->next_quiet_clock = collector->quiet_flushes + 2 + collector->quiet_flushes / QUIET_DIVISOR;
+    return true;
 }
 
 static void flush(struct collector *collector, bool is_last)
@@ -56,7 +72,7 @@ static void flush(struct collector *collector, bool is_last)
                "the program overwrote its trace buffer; more may be lost than is counted");
 
     intake_store_open_spans(intake, is_last);
-    if (intake->pieces != collector->flushed_pieces)
+    if (is_clock_due(collector))
         stream_append_clock(intake->writer, collector->clock);
     collector->flushed_pieces = intake->pieces;
     stream_flush(intake->writer);

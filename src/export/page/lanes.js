@@ -5,12 +5,14 @@
 
 const MIN_LABEL_PIXELS = 36;
 const REACH_PIXELS = 3;
+const HATCH_PIXELS = 8;
 
-function decodeMarks(encoded, names) {
+function decodeMarks(encoded, names, state) {
     let start = 0;
     return encoded.map(([gap, length, nameIndex, count = 1, busy = length]) => {
         start += gap;
-        return {start, end: start + length, name: nameIndex < 0 ? "(another name)" : names[nameIndex], count, busy};
+        const name = nameIndex < 0 ? "(another name)" : names[nameIndex];
+        return {start, end: start + length, name, count, busy, state};
     });
 }
 
@@ -45,33 +47,64 @@ function drawMarks(marks, pen, view, top, height) {
     pen.globalAlpha = 1;
 }
 
+/* Hatched, under what did end. Marks that overlap are drawn as one, under the name of the oldest. */
+function drawUnfinished(marks, pen, view, top, height) {
+    let drawnUntil = -Infinity;
+    for (const mark of marks.filter(each => each.end >= view.from && each.start <= view.to)) {
+        const left = Math.max(view.x(mark.start), 0);
+        const right = Math.max(Math.min(view.x(mark.end), view.width), left + 1);
+        if (right <= drawnUntil)
+            continue;
+        drawnUntil = right;
+        pen.fillStyle = colourOf(mark.name);
+        pen.globalAlpha = 0.35;
+        for (let x = left; x < right; x += HATCH_PIXELS)
+            pen.fillRect(x, top, Math.min(HATCH_PIXELS / 2, right - x), height);
+        pen.globalAlpha = 1;
+        pen.fillRect(left, top, 1, height);
+        pen.fillStyle = view.colour("text");
+        if (right - left >= MIN_LABEL_PIXELS)
+            view.write(`${printable(mark.name)}, unfinished`, left + 4, top + height / 2, right - left - 8);
+    }
+}
+
 function describeMark(marks, time, pixelNs) {
     const reaches = reach => marks.filter(mark => mark.start - reach <= time && time <= mark.end + reach).pop();
     const mark = reaches(0) || reaches(REACH_PIXELS * pixelNs);
     if (!mark)
         return [];
-    const when = `${format.duration(mark.end - mark.start)}, at ${format.duration(mark.start)}`;
-    return mark.count === 1 ? [mark.name, when]
-        : [`${format.number(mark.count)} joined, the longest ${mark.name}`, `${format.duration(mark.busy)} in ${when}`];
+    const [length, start] = [format.duration(mark.end - mark.start), format.duration(mark.start)];
+    const what = mark.count === 1 ? mark.name : `${format.number(mark.count)} joined, the longest ${mark.name}`;
+    if (mark.state === "unfinished")
+        return [what, `unfinished: it began at ${start}, and had not ended ${length} later`];
+    if (mark.state === "untimed")
+        return [what, `launched at ${start}, with no device times`];
+    return [what, `${mark.count === 1 ? "" : `${format.duration(mark.busy)} in `}${length}, at ${start}`];
 }
 
-function markLane({kind, key, device, marks: encoded}, names) {
-    const marks = decodeMarks(encoded, names);
+function markLane(row, names) {
+    const {kind, key, device} = row;
+    const unfinished = decodeMarks(row.unfinished, names, "unfinished");
+    const marks = [...decodeMarks(row.untimed, names, "untimed"), ...decodeMarks(row.marks, names, "ended")];
+    const all = [...[...unfinished].reverse(), ...marks];
     const details = {ranges: key < 0 ? "cross-thread" : `depth ${key}`, calls: `thread ${key}`};
     const detail = key === null ? "all others" : details[kind] || device;
     return {
         label: `${kind[0].toUpperCase()}${kind.slice(1)}, ${detail}`,
         height: 26,
-        isJoined: marks.some(mark => mark.count > 1),
-        draw: (pen, view, top, height) => drawMarks(marks, pen, view, top, height),
-        describe: (time, pixelNs) => describeMark(marks, time, pixelNs),
+        isJoined: all.some(mark => mark.count > 1),
+        draw(pen, view, top, height) {
+            drawUnfinished(unfinished, pen, view, top, height);
+            drawMarks(marks, pen, view, top, height);
+        },
+        describe: (time, pixelNs) => describeMark(all, time, pixelNs),
     };
 }
 
-function memoryLane({memory: steps, is_memory_coarse: isCoarse}) {
+function memoryLane({memory: steps}) {
     const peak = Math.max(...steps.map(([, bytes]) => bytes));
     return {
-        label: `Memory, peak ${isCoarse ? "\u2265 " : ""}${format.bytes(peak)}`,
+        label: `Memory, peak ${format.bytes(peak)}`,
         height: 48,
         draw(pen, view, top, height) {
             const x = time => Math.min(Math.max(view.x(time), -2), view.width + 2);

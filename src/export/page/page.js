@@ -26,10 +26,12 @@ function cutNote(shown, all, command) {
 function addHeader(data) {
     const tile = (label, value, detail) =>
         element("div", "tile", note(label), element("strong", "", value), note(detail));
-    const sum = (rows, key) => rows.reduce((total, row) => total + row[key], 0);
-    const timeTile = (key, label, unit) => data[key].length ? tile(label, format.duration(sum(data[key], "total_ns")),
-        `${data.row_counts[key] > data[key].length ? "over " : ""}${format.number(sum(data[key], "count"))} ${unit}`)
-        : null;
+    const timeTile = (key, label, unit) => {
+        const {count, timeless, total_ns: total} = data.totals[key];
+        const time = timeless === count ? "unknown" : format.atLeast(timeless) + format.duration(total);
+        const without = timeless ? `, ${format.number(timeless)} unfinished or untimed` : "";
+        return count ? tile(label, time, `${format.number(count)} ${unit}${without}`) : null;
+    };
     const {memory, devices: [device]} = data;
     const unreleased = memory.unreleased_bytes === null ? "some" : format.bytes(memory.unreleased_bytes);
     const command = data.command || "(unknown)";
@@ -41,7 +43,7 @@ function addHeader(data) {
             tile("Duration", format.duration(data.duration_ns),
                 data.runs > 1 ? `mean of ${data.runs} runs` : "one run"),
             device ? tile(data.devices.length > 1 ? "Busiest device" : "Device busy", format.share(device.busy_share),
-                device.untimed ? `at least: ${format.number(device.untimed)} untimed`
+                device.untimed ? `at least: ${format.number(device.untimed)} unfinished or untimed`
                     : device.idle_ns === null ? "at least: not all was recorded"
                         : `${format.duration(device.idle_ns)} idle`) : null,
             timeTile("kernels", "Kernels", "launched"),

@@ -34,7 +34,9 @@ const timedColumns = (...more) => [
     {...textColumn("Name", "name"), show: name => element("span", "", swatch(colourOf(name)), name)},
     {...textColumn("Runtime", "runtime"), isHiddenIfSame: true},
     numberColumn("Count", "count"), rareColumn("Failed", "failed"), rareColumn("Unfinished", "unfinished"),
-    rareColumn("Suspect times", "suspect"), timeColumn("Total", "total_ns"), numberColumn("Share", "share", shareBar),
+    rareColumn("Suspect times", "suspect"),
+    numberColumn("Total", "total_ns", (ns, row) => format.atLeast(row.timed < row.count) + format.duration(ns)),
+    numberColumn("Share", "share", shareBar),
     ...more, timeColumn("Mean", "mean_ns"), timeColumn("Median", "median_ns"), timeColumn("p99", "p99_ns"),
     timeColumn("Min", "min_ns"), timeColumn("Max", "max_ns"),
     {title: "Min to max, log scale", key: "bars", show: histogram, isUnsorted: true},
@@ -63,8 +65,10 @@ const TABLES = {
         numberColumn("Calls", "calls"), timeColumn("In calls", "call_ns")]],
     devices: ["Devices", [
         textColumn("Name", "name"), textColumn("Runtime", "runtime"), numberColumn("Pid", "pid", format.plain),
-        timeColumn("Busy", "busy_ns"), numberColumn("Busy share", "busy_share", shareBar),
-        timeColumn("Idle", "idle_ns"), numberColumn("Untimed commands", "untimed"),
+        numberColumn("Busy", "busy_ns", (ns, row) => format.atLeast(row.untimed) + format.duration(ns)),
+        numberColumn("Busy share", "busy_share", shareBar),
+        numberColumn("Idle", "idle_ns", (ns, row) => (row.untimed ? "\u2264 " : "") + format.duration(ns)),
+        numberColumn("Untimed commands", "untimed"),
         timeColumn("Clock error", "clock_error_ns")]],
     processes: ["Processes", [
         textColumn("Command", "command"), textColumn("Host", "host"), numberColumn("Pid", "pid", format.plain),

@@ -34,6 +34,7 @@ const format = {
     number: value => value.toLocaleString("en-US",
         Math.abs(value) >= 1000 ? {maximumFractionDigits: 0} : {maximumSignificantDigits: 4}),
     plain: String,
+    atLeast: isShort => isShort ? "\u2265 " : "",
 };
 
 const PALETTE = ["#4c8be8", "#e8883a", "#35a884", "#a678de", "#df6280", "#3aa9c4", "#b39a26", "#7c8fd6", "#74a83f"];

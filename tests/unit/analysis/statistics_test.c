@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/coverage.h"
 #include "analysis/histogram.h"
-#include "analysis/intervals.h"
-#include "analysis/launch_index.h"
 #include "analysis/memory_curve.h"
+#include "analysis/range_times.h"
 #include "analysis/welch.h"
 #include "base/clock.h"
 #include "testing.h"
@@ -48,6 +48,7 @@ TEST(the_union_agrees_with_a_bitmap)
         char covered[2100] = {0};
         int64_t total = 0;
         struct intervals intervals = {0};
+        struct sorter coverage = COVERAGE;
         for (int i = 0; i < 150; i++) {
             size_t start = random_below(&seed, 2000);
             size_t length = 1 + random_below(&seed, i % 10 ? 8 : 99);
@@ -57,40 +58,21 @@ TEST(the_union_agrees_with_a_bitmap)
             for (size_t time = start; time < start + length; time++)
                 total += !covered[time];
             memset(covered + start, 1, length);
-            assert_int_equal(intervals_covered(&intervals), total);
+            coverage_add(&coverage, (int64_t)start, (int64_t)(start + length));
         }
+        assert_int_equal(coverage_length(&coverage), total);
+        sorter_free(&coverage);
         intervals_free(&intervals);
     }
 }
 
-TEST(a_long_union_stays_exact_and_bounded)
+TEST(the_memory_curve_ends_at_what_is_live)
 {
-    const int64_t count = 1000000;
-    struct intervals intervals = {0};
-    for (int64_t i = 0; i < count; i++)
-        intervals_add(&intervals, (i ^ 3) * 10, (i ^ 3) * 10 + 3);
-    assert_int_equal(intervals_covered(&intervals), 3 * count);
-    assert_true(intervals.cells.capacity <= MAX_INTERVAL_CELLS);
-    /* One long command that ran beside the later half, and is reported last. */
-    intervals_add(&intervals, 5 * count, 10 * count);
-    assert_within_a_percent(intervals_covered(&intervals), 3 * count / 2 + 5 * count);
-    intervals_free(&intervals);
-}
-
-TEST(the_memory_curve_is_bounded_and_ends_at_what_is_live)
-{
-    struct memory_curve curve = {0};
-    memory_curve_add(&curve, &(struct allocation){.bytes = 30, .start_ns = 5, .end_ns = 6});
+    struct memory_curve curve = MEMORY_CURVE;
+    memory_curve_add(&curve, &(struct allocation){.bytes = 30, .start_ns = 5, .end_ns = 5});
     memory_curve_add(&curve, &(struct allocation){.bytes = 100, .start_ns = 1, .end_ns = UNKNOWN});
-    assert_int_equal(memory_curve_finish(&curve), 130);
-    memory_curve_free(&curve);
-
-    for (int64_t i = 0; i < MAX_CURVE_STEPS; i++)
-        memory_curve_add(&curve,
-                         &(struct allocation){.bytes = 7, .start_ns = 2 * i, .end_ns = i ? 2 * i + 1 : UNKNOWN});
-    assert_int_equal(memory_curve_finish(&curve), 14);
-    assert_true(curve.is_coarse && curve.steps.capacity <= MAX_CURVE_STEPS);
-    assert_int_equal(curve.steps.items[curve.steps.count - 1].bytes, 7);
+    assert_int_equal(memory_curve_peak(&curve), 130);
+    assert_int_equal(curve.step.bytes, 100);
     memory_curve_free(&curve);
 }
 
@@ -124,49 +106,82 @@ TEST(a_zero_among_the_runs_still_gives_an_interval)
     assert_true(isnan(welch_compare(zeros, 1, doubled, 5, CONFIDENCE_95).low));
 }
 
-enum {
-    LAUNCHES = 3 * LAUNCHES_PER_BATCH + 5
-};
-
-/* One thread at first and then three, with some launches far out of order. */
-static void check_launch_index(size_t batches)
+TEST(a_change_is_that_of_the_means_that_are_shown)
 {
-    static struct launch_entry launches[LAUNCHES];
-    uint64_t seed = 7;
-    struct launch_index index = {0};
-    for (int64_t i = 0; i < LAUNCHES; i++) {
-        struct command command = {.tid = i < LAUNCHES_PER_BATCH ? 1 : (int64_t)random_below(&seed, 3)};
-        command.launch_ns = i % 50000 ? i + (int64_t)random_below(&seed, 100) : (int64_t)random_below(&seed, LAUNCHES);
-        command.times.ns[TIME_END] = (int64_t)random_below(&seed, 1000);
-        launches[i] = (struct launch_entry){command.tid, command.launch_ns, command.times.ns[TIME_END]};
-        launch_index_add(&index, &command);
-    }
-    for (int i = 0; i < 200; i++) {
-        struct range range = {.form = i % 2 ? PITOT_RANGE_NESTED : PITOT_RANGE_CROSS_THREAD, .tid = i % 3};
-        range.start_ns = (int64_t)random_below(&seed, LAUNCHES);
-        range.end_ns = range.start_ns + (int64_t)(random_magnitude(&seed) % LAUNCHES);
-        int64_t expected = 0;
-        for (const struct launch_entry *launch = launches; launch < launches + LAUNCHES; launch++) {
-            if (launch->launch_ns >= range.start_ns && launch->launch_ns < range.end_ns &&
-                (i % 2 == 0 || launch->tid == range.tid))
-                expected += launch->device_ns;
-        }
-        assert_int_equal(launch_index_device_ns(&index, &range), expected);
-    }
-    assert_int_equal(index.batches.count, batches);
-    launch_index_free(&index);
+    const double old[] = {100, 100, 100, 100, 100};
+    const double new[] = {100, 100, 100, 100, 3600};
+    struct change change = welch_compare(old, 5, new, 5, CONFIDENCE_95);
+    assert_true(fabs(change.estimate - 7) < 1e-9 && change.low < 0 && change.high > 7);
 }
 
-TEST(a_ranges_device_time_is_exact_with_and_without_a_temporary_file)
+enum {
+    MOMENTS = 200,
+    RANGES = 12,
+    LANES = 3, /* threads, and queues */
+};
+
+static void add_up(const struct range_time *time, void *user)
 {
-    check_launch_index(4);
-    setenv("TMPDIR", "/dev/null", 1);
-    check_launch_index(1);
+    struct range_time *sum = user;
+    sum->repeated_ns += time->repeated_ns;
+    sum->device_ns += time->device_ns;
+}
+
+/* What the ranges should give for one nanosecond, in which one command is launched. */
+static void expect(const struct range *ranges, const struct command *command, struct range_time *expected)
+{
+    bool is_inside = false;
+    int64_t depths[LANES] = {0};
+    for (const struct range *range = ranges; range < ranges + RANGES; range++) {
+        if (range->start_ns > command->launch_ns || (range->end_ns != UNKNOWN && range->end_ns <= command->launch_ns))
+            continue;
+        bool is_nested = range->form == PITOT_RANGE_NESTED;
+        bool is_wide = !is_nested && range->queue == UNKNOWN;
+        is_inside |= is_wide || (is_nested ? range->tid == command->tid : range->queue == command->queue);
+        if (!is_wide && range->end_ns != UNKNOWN)
+            expected->repeated_ns += depths[is_nested ? range->tid : range->queue]++ > 0;
+    }
+    expected->device_ns += is_inside ? command->times.ns[TIME_END] : 0;
+}
+
+TEST(the_times_of_ranges_agree_with_counting_each_moment)
+{
+    uint64_t seed = 7;
+    struct trace trace = {0};
+    for (int round = 0; round < 300; round++) {
+        struct range ranges[RANGES];
+        struct range_times times = range_times_begin();
+        for (size_t i = 0; i < RANGES; i++) {
+            int64_t start = (int64_t)random_below(&seed, MOMENTS / 2);
+            int64_t lane = (int64_t)random_below(&seed, LANES);
+            bool is_wide = random_below(&seed, 4) == 0;
+            ranges[i] = (struct range){
+                .name = trace_intern(&trace, "name"),
+                .form = is_wide || round % 2 ? PITOT_RANGE_CROSS_THREAD : PITOT_RANGE_NESTED,
+                .tid = lane,
+                .queue = !is_wide && round % 2 ? lane : UNKNOWN,
+                .start_ns = start,
+                .end_ns = random_below(&seed, 20) ? start + (int64_t)random_below(&seed, 30) : UNKNOWN,
+            };
+            range_times_add_range(&times, &ranges[i]);
+        }
+        struct range_time expected = {0};
+        for (int64_t now = 0; now < MOMENTS; now++) {
+            struct command command = {.tid = now % LANES, .queue = now / 2 % LANES, .launch_ns = now};
+            command.times.ns[TIME_END] = (int64_t)random_below(&seed, 1000);
+            range_times_add_command(&times, &command);
+            expect(ranges, &command, &expected);
+        }
+        struct range_time sum = {0};
+        range_times_finish(&times, add_up, &sum);
+        assert_true(sum.device_ns == expected.device_ns && sum.repeated_ns == expected.repeated_ns);
+    }
+    trace_close(&trace);
 }
 
 RUN_TESTS(cmocka_unit_test(a_zero_among_the_runs_still_gives_an_interval),
-          cmocka_unit_test(a_ranges_device_time_is_exact_with_and_without_a_temporary_file),
+          cmocka_unit_test(the_times_of_ranges_agree_with_counting_each_moment),
           cmocka_unit_test(quantiles_are_within_a_percent), cmocka_unit_test(the_union_agrees_with_a_bitmap),
-          cmocka_unit_test(a_long_union_stays_exact_and_bounded),
-          cmocka_unit_test(the_memory_curve_is_bounded_and_ends_at_what_is_live),
+          cmocka_unit_test(a_change_is_that_of_the_means_that_are_shown),
+          cmocka_unit_test(the_memory_curve_ends_at_what_is_live),
           cmocka_unit_test(host_ticks_follow_the_pairs_and_go_on_beyond_them))

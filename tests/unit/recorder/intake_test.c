@@ -39,11 +39,11 @@ static uint64_t expected[PITOT_STATE_CANCELLED + 1];
 
 static void expect_each_once(const struct summary *summary)
 {
-    const struct group *copies = summary->transfers.groups.items[0];
+    const struct group *copies = section_group(&summary->transfers, 0);
     assert_int_equal(copies->count,
                      expected[PITOT_STATE_OPEN] + expected[PITOT_STATE_DONE] + expected[PITOT_STATE_FAILED]);
-    assert_int_equal(copies->unfinished, expected[PITOT_STATE_OPEN]);
-    assert_int_equal(copies->failed, expected[PITOT_STATE_FAILED]);
+    assert_int_equal(group_details(copies).unfinished, expected[PITOT_STATE_OPEN]);
+    assert_int_equal(group_details(copies).failed, expected[PITOT_STATE_FAILED]);
 }
 
 TEST(a_span_is_read_once_whatever_the_order_of_its_halves_and_the_flushes)

@@ -1,6 +1,6 @@
 /* One row of the overview: spans, of which short neighbours are joined to keep their number down. */
-#ifndef EXPORT_LANE_H
-#define EXPORT_LANE_H
+#ifndef EXPORT_MARKS_H
+#define EXPORT_MARKS_H
 
 #include <stdint.h>
 
@@ -17,15 +17,15 @@ struct mark {
 };
 
 /* A zeroed one is empty. */
-struct overview_lane {
+struct mark_list {
     ARRAY(struct mark) marks;
     unsigned cell_bits; /* a cell is 2 to this power in nanoseconds */
 };
 
 /* The times are not negative, and in order. */
-void lane_add(struct overview_lane *lane, const char *name, int64_t start_ns, int64_t end_ns);
+void marks_add(struct mark_list *list, const char *name, int64_t start_ns, int64_t end_ns);
 
 /* Sorts the marks by their start, and widens the cells until at most `limit` are left, which is at least 2. */
-void lane_thin(struct overview_lane *lane, size_t limit);
+void marks_thin(struct mark_list *list, size_t limit);
 
 #endif
