@@ -23,7 +23,9 @@ static int compare_findings(const void *left_item, const void *right_item)
 {
     const struct finding *left = left_item;
     const struct finding *right = right_item;
-    int order = COMPARE(right->cost_ns, left->cost_ns);
+    int order = COMPARE(right->is_urgent, left->is_urgent);
+    if (!order)
+        order = COMPARE(right->cost_ns, left->cost_ns);
     if (!order)
         order = COMPARE(right->bytes, left->bytes);
     if (!order)
@@ -46,7 +48,7 @@ static void choose(const struct tallies *tallies, enum rule rule, int64_t run_co
     candidate_list found = {0};
     ARRAY_EACH (tally, &tallies->all) {
         struct candidate candidate = {.tally = *tally};
-        if ((*tally)->rule == rule && rule_apply(tallies, *tally, run_count, &candidate.finding))
+        if ((*tally)->key.rule == rule && rule_apply(tallies, *tally, run_count, &candidate.finding))
             must(array_push(&found, candidate));
     }
     array_sort(&found, compare_findings);
@@ -61,6 +63,24 @@ static void choose(const struct tallies *tallies, enum rule rule, int64_t run_co
     array_free(&found);
 }
 
+/* A sum of different things, which may have gone on side by side, cannot have cost more than the run. */
+static void bound_costs(finding_list *findings, const struct trace *trace)
+{
+    int64_t longest_ns = 0;
+    ARRAY_EACH (run, &trace->runs)
+        longest_ns = MAX(longest_ns, run->end_ns - run->start_ns);
+    ARRAY_EACH (finding, findings)
+        finding->cost_ns = finding->has_causes ? finding->cost_ns : MIN(finding->cost_ns, longest_ns);
+}
+
+static struct placing placing_of(struct candidate *candidate)
+{
+    const struct idle_details *idle = candidate->tally->idle;
+    if (idle && idle->gaps.total > 0)
+        return (struct placing){idle->gaps.examples, DRAWN_EXAMPLES, &candidate->finding.where};
+    return (struct placing){&candidate->tally->example, 1, &candidate->finding.where};
+}
+
 void findings_build(finding_list *findings, struct trace *trace)
 {
     struct tallies tallies = {0};
@@ -72,10 +92,11 @@ void findings_build(finding_list *findings, struct trace *trace)
         choose(&tallies, rule, (int64_t)trace->typical_run_count, &kept, findings);
     ARRAY(struct placing) placings = {0};
     ARRAY_EACH (candidate, &kept)
-        must(array_push(&placings, (struct placing){&candidate->tally->example, &candidate->finding.where}));
+        must(array_push(&placings, placing_of(candidate)));
     places_describe(trace, placings.items, placings.count);
     ARRAY_EACH (candidate, &kept)
         must(array_push(findings, candidate->finding));
+    bound_costs(findings, trace);
     array_sort(findings, compare_findings);
     array_free(&placings);
     array_free(&kept);

@@ -23,11 +23,12 @@ struct finding {
     char *where;   /* or NULL */
     char *evidence;
     char *advice;
+    bool is_urgent; /* a crash or a hang, which comes first whatever it cost */
     bool has_causes;
     int64_t causes_ns[IDLE_CAUSE_COUNT]; /* they add up to the cost */
 };
 
-/* The costliest first. A zeroed one is empty. */
+/* The urgent ones first, and then the costliest. A zeroed one is empty. */
 typedef ARRAY(struct finding) finding_list;
 
 void findings_build(finding_list *findings, struct trace *trace);

@@ -11,10 +11,25 @@ enum {
     SHOWN_FRAMES = 3
 };
 
+/* How well a range explains an example. Each figure counts only where those before it are equal. */
+struct fit {
+    bool precedes; /* it filled a gap and was over before the next launch, and so is what held that up */
+    double closeness;
+};
+
+/* One example, and the best range for it so far. */
+struct probe {
+    const struct example *example;
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t reach_ns; /* the latest end among it and those before it */
+    const char *range;
+    struct fit fit;
+};
+
 struct search {
-    const struct placing *placings;
-    size_t count;
-    struct range *innermost; /* by placing */
+    ARRAY(struct probe) probes;
+    ARRAY(struct probe *) by_start;
 };
 
 /* Such as "solve (heat.c:42)". A system's header has its whole path there. */
@@ -44,37 +59,119 @@ static char *describe_stack(const char *stack)
     return text;
 }
 
+/* For a moment, the innermost range of its thread. For a gap, the range that is most like it among those that cover
+ * half of it; another thread's must be at least half like it. The closeness is 0 for one that does not qualify. */
+static struct fit fit_of(const struct probe *probe, const struct range *range, int64_t range_end_ns)
+{
+    const struct example *example = probe->example;
+    bool is_own = range->tid == example->tid || range->form == PITOT_RANGE_CROSS_THREAD;
+    if (!example->gap_end_ns)
+        return (struct fit){false, is_own ? (double)range->start_ns + 1 : 0};
+    int64_t both_ns = MIN(range_end_ns, probe->end_ns) - MAX(range->start_ns, probe->start_ns);
+    int64_t either_ns = MAX(range_end_ns, probe->end_ns) - MIN(range->start_ns, probe->start_ns);
+    if (2 * both_ns < (is_own ? probe->end_ns - probe->start_ns : either_ns))
+        return (struct fit){false, 0};
+    return (struct fit){range_end_ns <= example->time_ns, (double)both_ns / (double)either_ns};
+}
+
 static void consider(const struct range *range, void *user)
 {
     const struct search *search = user;
-    for (size_t i = 0; i < search->count; i++) {
-        const struct example *example = search->placings[i].example;
-        struct range *best = &search->innermost[i];
-        if (range->start_ns <= example->time_ns && (range->end_ns == UNKNOWN || range->end_ns > example->time_ns) &&
-            range->process == example->process &&
-            (range->tid == example->tid || range->form == PITOT_RANGE_CROSS_THREAD) &&
-            (!best->name || range->start_ns > best->start_ns))
-            *best = *range;
+    struct probe *const *probes = search->by_start.items;
+    size_t first = 0;
+    for (size_t high = search->by_start.count; first < high;) {
+        size_t middle = (first + high) / 2;
+        if (probes[middle]->reach_ns <= range->start_ns)
+            first = middle + 1;
+        else
+            high = middle;
     }
+    int64_t end_ns = range->end_ns == UNKNOWN ? MAX_TIME_NS : range->end_ns;
+    for (size_t i = first; i < search->by_start.count && probes[i]->start_ns < end_ns; i++) {
+        struct probe *probe = probes[i];
+        if (probe->example->process != range->process || probe->end_ns <= range->start_ns)
+            continue;
+        struct fit fit = fit_of(probe, range, end_ns);
+        if (fit.precedes != probe->fit.precedes ? fit.precedes : fit.closeness > probe->fit.closeness) {
+            probe->fit = fit;
+            probe->range = range->name;
+        }
+    }
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    return COMPARE((*(struct probe *const *)left)->start_ns, (*(struct probe *const *)right)->start_ns);
+}
+
+static void find_ranges(struct search *search, struct trace *trace)
+{
+    ARRAY_EACH (probe, &search->probes) {
+        const struct example *example = probe->example;
+        probe->start_ns = example->gap_end_ns ? example->gap_start_ns : example->time_ns;
+        probe->end_ns = MAX(example->gap_end_ns, probe->start_ns + 1);
+        if (example->process && (!example->stack || example->gap_end_ns) &&
+            stream_count_records(&example->process->stream, KIND_BIT(RECORD_RANGE)))
+            must(array_push(&search->by_start, probe));
+    }
+    array_sort(&search->by_start, compare_starts);
+    int64_t reach_ns = 0;
+    ARRAY_EACH (probe, &search->by_start)
+        (*probe)->reach_ns = reach_ns = MAX(reach_ns, (*probe)->end_ns);
+    if (search->by_start.count)
+        trace_scan(trace, &(struct visitor){.range = consider, .user = search}, "placing");
+}
+
+/* What a probe votes for. */
+static const char *place_of(const struct probe *probe)
+{
+    const char *stack = probe->example->stack;
+    return probe->fit.precedes ? probe->range
+           : stack && *stack   ? stack
+           : probe->range      ? probe->range
+                               : probe->example->kernel;
+}
+
+static const struct probe *most_typical(const struct probe *probes, size_t count)
+{
+    const struct probe *best = probes;
+    size_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t votes = 0;
+        for (size_t j = i; j < count; j++)
+            votes += place_of(&probes[i]) == place_of(&probes[j]);
+        best = votes > most ? &probes[i] : best;
+        most = MAX(most, votes);
+    }
+    return best;
+}
+
+/* For free(), or NULL. */
+static char *describe(const struct probe *probe)
+{
+    const struct example *example = probe->example;
+    if (!example->stack || !*example->stack)
+        return probe->range      ? format_string("range %s", probe->range)
+               : example->kernel ? format_string("kernel %s", example->kernel)
+                                 : NULL;
+    char *stack = describe_stack(example->stack);
+    if (!probe->fit.precedes)
+        return stack;
+    char *place = format_string("range %s, before %s", probe->range, stack);
+    free(stack);
+    return place;
 }
 
 void places_describe(struct trace *trace, const struct placing *placings, size_t count)
 {
-    struct search search = {placings, count, must_have(calloc(count + 1, sizeof(struct range)))};
-    bool needs_ranges = false;
-    for (size_t i = 0; i < count; i++)
-        needs_ranges |= placings[i].example->process && !placings[i].example->stack &&
-                        stream_count_records(&placings[i].example->process->stream, KIND_BIT(RECORD_RANGE));
-    if (needs_ranges)
-        trace_scan(trace, &(struct visitor){.range = consider, .user = &search}, "placing");
+    struct search search = {0};
     for (size_t i = 0; i < count; i++) {
-        const struct example *example = placings[i].example;
-        if (example->stack && *example->stack)
-            *placings[i].where = describe_stack(example->stack);
-        else if (search.innermost[i].name)
-            *placings[i].where = format_string("range %s", search.innermost[i].name);
-        else if (example->kernel)
-            *placings[i].where = format_string("kernel %s", example->kernel);
+        for (size_t j = 0; j < placings[i].example_count; j++)
+            must(array_push(&search.probes, (struct probe){.example = &placings[i].examples[j]}));
     }
-    free(search.innermost);
+    find_ranges(&search, trace);
+    for (size_t i = 0, first = 0; i < count && search.probes.items; first += placings[i++].example_count)
+        *placings[i].where = describe(most_typical(search.probes.items + first, placings[i].example_count));
+    array_free(&search.probes);
+    array_free(&search.by_start);
 }

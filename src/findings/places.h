@@ -5,7 +5,8 @@
 #include "findings/tallies.h"
 
 struct placing {
-    const struct example *example;
+    const struct example *examples; /* the place that most of them have is the one */
+    size_t example_count;
     char **where;
 };
 

@@ -2,12 +2,15 @@
 #include "findings/rules.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "analysis/histogram.h"
 #include "base/clock.h"
+#include "findings/advice.h"
 #include "findings/gaps.h"
+#include "findings/survey.h"
 #include "support/messages.h"
 #include "support/units.h"
 
@@ -16,6 +19,7 @@
 #define MIN_OVERHEAD_SHARE 0.05
 #define MIN_IMBALANCE_NS NS_PER_MS
 #define MIN_IMBALANCE_SHARE 0.2
+#define MIN_MENTIONED_LANES 1.005
 #define MIN_REDUNDANT_BYTES 1024
 
 enum {
@@ -55,22 +59,41 @@ static struct short_text bytes_of(const struct ruling *ruling)
     return format_bytes((double)ruling->finding->bytes);
 }
 
+/* Takes over the text. */
+static char *with_sentence(char *text, char *sentence)
+{
+    char *longer = format_string("%s %s", text, sentence);
+    free(text);
+    free(sentence);
+    return longer;
+}
+
+/* How many devices, threads or processes its cases came about on at once, on average. */
+static double lanes_of(const struct tally *tally)
+{
+    return tally->wall_ns ? (double)tally->cost_ns / (double)tally->wall_ns : 1;
+}
+
 /* Takes over the evidence. */
 static bool conclude(const struct ruling *ruling, char *evidence, const char *advice)
 {
+    const struct tally *tally = ruling->tally;
+    if (tally->place_count > 1)
+        evidence =
+            with_sentence(evidence, format_string("They come from %s call stacks, of which the largest is shown.",
+                                                  format_count((uint64_t)tally->place_count).text));
+    if (lanes_of(tally) >= MIN_MENTIONED_LANES)
+        evidence = with_sentence(evidence, format_string("It adds up to %s over processes, devices or threads that ran "
+                                                         "side by side, and the cost is their mean.",
+                                                         duration(tally->cost_ns / ruling->run_count).text));
     ruling->finding->evidence = evidence;
-    if (ruling->tally->place_count > 1) {
-        ruling->finding->evidence = format_string("%s They come from %s call stacks, of which the largest is shown.",
-                                                  evidence, format_count((uint64_t)ruling->tally->place_count).text);
-        free(evidence);
-    }
-    ruling->finding->advice = must_have(strdup(advice));
+    ruling->finding->advice = advice_for(advice, tally->key.rule, tally->key.runtime);
     return true;
 }
 
 static bool is_real_overhead(const struct ruling *ruling, int64_t least_count)
 {
-    return ruling->finding->count >= least_count && !ruling->tallies->omits_kernels &&
+    return ruling->finding->count >= least_count && ruling->tallies->active_ns &&
            (double)ruling->tally->cost_ns >= MIN_OVERHEAD_SHARE * (double)ruling->tallies->active_ns;
 }
 
@@ -106,11 +129,11 @@ static const char *costliest_call(const struct ruling *ruling)
 {
     const struct tally *costliest = NULL;
     ARRAY_EACH (tally, &ruling->tallies->all) {
-        if ((*tally)->rule == RULE_IDLE_IN_CALL && (*tally)->detail == name_id(ruling->tally->subject) &&
+        if ((*tally)->key.rule == RULE_IDLE_IN_CALL && (*tally)->key.detail == name_id(ruling->tally->key.subject) &&
             (!costliest || (*tally)->cost_ns > costliest->cost_ns))
             costliest = *tally;
     }
-    return costliest ? costliest->subject : NULL;
+    return costliest ? costliest->key.subject : NULL;
 }
 
 /* The largest cause comes first. */
@@ -122,7 +145,7 @@ static char *describe_idle(const struct ruling *ruling)
     FILE *file = must_have(open_memstream(&evidence, &length));
     fprintf(file, "Idle for %s of the %s from its first kernel to its last",
             format_share((double)tally->cost_ns / (double)MAX(tally->base, 1)).text,
-            duration(tally->base / ruling->run_count).text);
+            duration(clamp_time((double)tally->base / lanes_of(tally)) / ruling->run_count).text);
     int64_t rest_ns[IDLE_CAUSE_COUNT];
     memcpy(rest_ns, ruling->finding->causes_ns, sizeof rest_ns);
     const char *call = costliest_call(ruling);
@@ -133,7 +156,7 @@ static char *describe_idle(const struct ruling *ruling)
             fprintf(file, " (above all %s)", call);
         rest_ns[cause] = 0;
     }
-    fprintf(file, ". The longest gap between two kernels is %s.", duration(tally->worst_ns).text);
+    fprintf(file, ". The most between two kernels is %s.", duration(tally->worst_ns).text);
     must(fclose(file) == 0);
     return evidence;
 }
@@ -142,44 +165,45 @@ static bool judge_idle(const struct ruling *ruling)
 {
     const struct tally *tally = ruling->tally;
     struct finding *finding = ruling->finding;
-    int64_t own_ns = tally->cost_ns - tally->first_launch_ns;
+    int64_t own_ns = tally->cost_ns - tally->idle->first_launch_ns;
     if (own_ns / ruling->run_count < MIN_IDLE_NS ||
-        (double)own_ns < MIN_IDLE_SHARE * (double)(tally->base - tally->first_launch_ns))
+        (double)own_ns < MIN_IDLE_SHARE * (double)(tally->base - tally->idle->first_launch_ns))
         return false;
     finding->has_causes = true;
     finding->cost_ns = 0;
     int64_t own_causes_ns[IDLE_CAUSE_COUNT];
     for (size_t i = 0; i < IDLE_CAUSE_COUNT; i++) {
-        finding->causes_ns[i] = tally->causes_ns[i] / ruling->run_count;
+        finding->causes_ns[i] = clamp_time((double)tally->idle->causes_ns[i] / lanes_of(tally)) / ruling->run_count;
         finding->cost_ns = add_saturating(finding->cost_ns, finding->causes_ns[i]);
-        own_causes_ns[i] = tally->causes_ns[i] - (i == IDLE_COMPILING ? tally->first_launch_ns : 0);
+        own_causes_ns[i] = tally->idle->causes_ns[i] - (i == IDLE_COMPILING ? tally->idle->first_launch_ns : 0);
     }
     return conclude(ruling, describe_idle(ruling), causes[largest_cause(own_causes_ns)].advice);
 }
 
 static bool judge_sync(const struct ruling *ruling)
 {
-    const struct finding *finding = ruling->finding;
+    const struct tally *tally = ruling->tally;
     return is_real_overhead(ruling, MIN_DRAINS) &&
-           conclude(ruling,
-                    format_string("It waited until the device had nothing left %s times. Each left the device idle for "
-                                  "%s, on the way back to the host and out again.",
-                                  count_of(ruling).text, duration(finding->cost_ns / finding->count).text),
-                    "Enqueue many commands and wait once, where the host needs a result. Use non-blocking transfers, "
-                    "and events for the order between commands. In OpenMP, use 'nowait' and 'depend'.");
+           conclude(
+               ruling,
+               format_string("It waited until the device had nothing left %s times. On average each left the device "
+                             "idle for %s, on the way back to the host and out again.",
+                             count_of(ruling).text, duration(tally->cost_ns / tally->count).text),
+               "Enqueue many commands and wait once, where the host needs a result.");
 }
 
 static bool judge_tiny(const struct ruling *ruling)
 {
     const struct tally *tally = ruling->tally;
     return is_real_overhead(ruling, MIN_SMALL_COMMANDS) &&
-           conclude(ruling,
-                    format_string(
-                        "%s launches ran for under %s each, %s on average, and the device waited %s for each to start.",
-                        count_of(ruling).text, duration(TINY_KERNEL_NS).text, duration(tally->base / tally->count).text,
-                        duration(tally->cost_ns / tally->count).text),
-                    "Give each launch more work: fuse the kernel with its neighbours, move the loop around it into it, "
-                    "or record the launches once and replay them.");
+           conclude(
+               ruling,
+               format_string(
+                   "%s launches ran for under %s each, %s on average. The idle time just before each, counted up to "
+                   "%s, was %s on average.",
+                   count_of(ruling).text, duration(TINY_KERNEL_NS).text, duration(tally->base / tally->count).text,
+                   duration(LAUNCH_GAP_NS).text, duration(tally->cost_ns / tally->count).text),
+               "Give each launch more work: fuse the kernel with its neighbours, or move the loop around it into it.");
 }
 
 static bool judge_first_launch(const struct ruling *ruling)
@@ -188,18 +212,16 @@ static bool judge_first_launch(const struct ruling *ruling)
         ruling,
         format_string("%s first launch%s waited %s to start on an idle device, as when a driver compiles on first use.",
                       count_of(ruling).text, ruling->finding->count == 1 ? "" : "es",
-                      duration(ruling->finding->cost_ns).text),
-        "Keep the driver's kernel cache between runs, and use few work-group sizes. Where it is timed, launch it once "
-        "beforehand.");
+                      duration(ruling->tally->cost_ns / ruling->run_count).text),
+        "Keep the driver's kernel cache between runs. Where it is timed, launch it once beforehand.");
 }
 
 static bool judge_build(const struct ruling *ruling)
 {
-    return conclude(
-        ruling,
-        format_string("%s build%s had the same code and options as an earlier one in the process.",
-                      count_of(ruling).text, plural_of(ruling)),
-        "Build each program or pipeline once and keep it. For another context, load its binary instead of its source.");
+    return conclude(ruling,
+                    format_string("%s build%s had the same code and options as an earlier one in the process.",
+                                  count_of(ruling).text, plural_of(ruling)),
+                    "Build each program or pipeline once and keep it.");
 }
 
 static bool judge_redundant(const struct ruling *ruling)
@@ -220,47 +242,22 @@ static bool judge_small_copies(const struct ruling *ruling)
                     format_string("%s transfers moved only %s, %s each on average, so their time is overhead.",
                                   count_of(ruling).text, bytes_of(ruling).text,
                                   format_bytes((double)tally->bytes / (double)tally->count).text),
-                    "Gather the pieces and transfer them together, pass small values as kernel arguments, or keep the "
-                    "data on the device.");
-}
-
-static bool is_churn(const struct tally *tally, int64_t run_count)
-{
-    return tally->rule == RULE_ALLOCATION_CHURN && tally->base / run_count >= MIN_REALLOCATIONS;
-}
-
-/* All sizes together speak for a runtime, unless one size has nearly all of its allocations. */
-static bool speaks_for_its_runtime(const struct ruling *ruling)
-{
-    const struct tally *tally = ruling->tally;
-    const struct tally *all = tally->detail == UNKNOWN ? tally : NULL;
-    const struct tally *commonest = NULL;
-    ARRAY_EACH (other, &ruling->tallies->all) {
-        if (!is_churn(*other, ruling->run_count) || (*other)->subject != tally->subject)
-            continue;
-        if ((*other)->detail == UNKNOWN)
-            all = *other;
-        else if (!commonest || (*other)->count > commonest->count)
-            commonest = *other;
-    }
-    return tally == (commonest && (!all || commonest->count >= all->count - all->count / 4) ? commonest : all);
+                    "Gather the pieces and transfer them together, or keep the data on the device.");
 }
 
 static bool judge_churn(const struct ruling *ruling)
 {
     const struct tally *tally = ruling->tally;
-    if (!is_churn(tally, ruling->run_count) || !speaks_for_its_runtime(ruling))
+    if (tally->base / ruling->run_count < MIN_REALLOCATIONS)
         return false;
-    double share = (double)tally->count / (double)ruling->tallies->allocation_count;
-    ruling->finding->cost_ns = clamp_time((double)ruling->tallies->memory_call_ns * share) / ruling->run_count;
-    return conclude(ruling,
-                    format_string("%s allocations of %s were made and released again and again, %s in all. A driver "
-                                  "may also charge their first use.",
-                                  count_of(ruling).text,
-                                  tally->detail == UNKNOWN ? "several sizes" : format_bytes((double)tally->detail).text,
-                                  bytes_of(ruling).text),
-                    "Allocate once outside the loop and reuse the memory, or keep a pool of released buffers. In "
-                    "OpenMP, put 'target data' around the loop, which also saves the transfers.");
+    return conclude(
+        ruling,
+        format_string("%s allocations of %s were made and released again and again, %s in all. A driver "
+                      "may also charge their first use.",
+                      count_of(ruling).text,
+                      tally->key.detail == UNKNOWN ? "several sizes" : format_bytes((double)tally->key.detail).text,
+                      bytes_of(ruling).text),
+        "Allocate once outside the loop and reuse the memory, or keep a pool of released buffers.");
 }
 
 static bool judge_leak(const struct ruling *ruling)
@@ -278,24 +275,40 @@ static bool judge_failure(const struct ruling *ruling)
     return conclude(
         ruling,
         format_string("%s call%s returned the error %" PRId64 ".", count_of(ruling).text, plural_of(ruling),
-                      ruling->tally->detail),
+                      ruling->tally->key.detail),
         "Make sure that the program checks this result. The table call_args of 'pitot query' has the arguments.");
+}
+
+static bool has_crashed(const struct process *process)
+{
+    int64_t signal = process->signal;
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT ||
+           signal == SIGTRAP;
+}
+
+static char *describe_unfinished(const struct ruling *ruling)
+{
+    const struct tally *tally = ruling->tally;
+    if (tally->base)
+        return format_string("It is the oldest of %s commands that had not ended on its device", count_of(ruling).text);
+    if (tally->key.detail == RECORD_CALL)
+        return format_string("%s call%s had not returned", count_of(ruling).text, plural_of(ruling));
+    if (tally->key.detail == RECORD_COPY)
+        return format_string("%s transfer%s had not ended", count_of(ruling).text, plural_of(ruling));
+    return format_string("%s launch%s had not ended", count_of(ruling).text, ruling->finding->count > 1 ? "es" : "");
 }
 
 static bool judge_unfinished(const struct ruling *ruling)
 {
     const struct process *process = ruling->tally->example.process;
-    bool is_call = ruling->tally->detail == RECORD_CALL;
+    char *what = describe_unfinished(ruling);
     char *ending = describe_ending(process);
-    char *evidence =
-        format_string("%s %s%s had not %s; the process %s.", count_of(ruling).text,
-                      is_call                                    ? "call"
-                      : ruling->tally->detail == RECORD_DISPATCH ? "launch"
-                                                                 : "transfer",
-                      ruling->tally->detail == RECORD_DISPATCH && ruling->finding->count > 1 ? "es" : plural_of(ruling),
-                      is_call ? "returned" : "ended", ending);
+    char *evidence = format_string("%s; the process %s.", what, ending);
+    free(what);
     free(ending);
     ruling->finding->cost_ns = ruling->tally->cost_ns;
+    ruling->finding->is_urgent =
+        has_crashed(process) || (process->exit_code == UNKNOWN && ruling->tally->cost_ns >= HANG_NS);
     return conclude(ruling, evidence,
                     process->exit_code != UNKNOWN
                         ? "Wait for the device before the program ends, or these results are lost."
@@ -310,7 +323,7 @@ static bool judge_ranks(const struct ruling *ruling)
     if (finding->cost_ns < MIN_IMBALANCE_NS || (double)tally->cost_ns < MIN_IMBALANCE_SHARE * (double)tally->base)
         return false;
     finding->count = tally->count;
-    finding->subject = format_string("rank %" PRId64, tally->detail);
+    finding->subject = format_string("rank %" PRId64, tally->key.detail);
     return conclude(ruling,
                     format_string("Its kernels took %s, against a mean of %s over %s ranks.",
                                   duration((tally->base + tally->cost_ns) / ruling->run_count).text,
@@ -340,15 +353,15 @@ static const struct {
 bool rule_apply(const struct tallies *tallies, const struct tally *tally, int64_t run_count, struct finding *finding)
 {
     *finding = (struct finding){
-        .rule = rules[tally->rule].name,
+        .rule = rules[tally->key.rule].name,
         .count = howmany(tally->count, run_count),
-        .cost_ns = tally->cost_ns / run_count,
+        .cost_ns = tally->wall_ns / run_count,
         .bytes = UNKNOWN,
     };
-    if (!tally->count || !rules[tally->rule].judge(&(struct ruling){tallies, tally, run_count, finding}))
+    if (!tally->count || !rules[tally->key.rule].judge(&(struct ruling){tallies, tally, run_count, finding}))
         return false;
     if (!finding->subject)
-        finding->subject = must_have(strdup(tally->subject));
+        finding->subject = must_have(strdup(tally->key.subject));
     return true;
 }
 
@@ -356,9 +369,11 @@ struct finding rule_sum_up(const struct finding *rest, size_t count)
 {
     struct finding sum = {rest->rule, format_string("%zu more", count), .bytes = UNKNOWN,
                           .advice = must_have(strdup(rest->advice))};
+    bool were_pending_together = rest->rule == rules[RULE_UNFINISHED_WORK].name;
     for (size_t i = 0; i < count; i++) {
         sum.count = add_saturating(sum.count, rest[i].count);
-        sum.cost_ns = add_saturating(sum.cost_ns, rest[i].cost_ns);
+        sum.cost_ns =
+            were_pending_together ? MAX(sum.cost_ns, rest[i].cost_ns) : add_saturating(sum.cost_ns, rest[i].cost_ns);
         if (rest[i].bytes != UNKNOWN)
             sum.bytes = add_saturating(MAX(sum.bytes, 0), rest[i].bytes);
     }

@@ -4,6 +4,8 @@
 
 #include "findings/tallies.h"
 
+#define HANG_NS INT64_C(1000000000) /* what is pending for longer is taken to hang */
+
 void survey_trace(struct trace *trace, struct tallies *tallies);
 
 #endif

@@ -3,7 +3,7 @@
 add_library(scenario STATIC scenario.c)
 target_link_libraries(scenario PUBLIC headers)
 
-foreach(name counting_tool crowd own_tool stranger)
+foreach(name counting_tool crowd own_tool stranger synthetic)
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} PRIVATE scenario libpitot)
 endforeach()
@@ -21,6 +21,7 @@ if(NVTX_INCLUDE_DIR)
     add_executable(nvtx_user nvtx_user.c)
     target_link_libraries(nvtx_user PRIVATE scenario nvtx_headers libpitot)
 endif()
+target_link_libraries(synthetic PRIVATE base)
 
 add_executable(roctx_user roctx_user.c)
 target_link_libraries(roctx_user PRIVATE scenario roctx64)

@@ -364,6 +364,20 @@ static void no_last_wait(void)
     _exit(EXIT_SUCCESS);
 }
 
+/* The read drains the device, and the wait after it is for something that ended long ago. */
+static void stale_wait(void)
+{
+    begin();
+    cl_event event;
+    OK(clEnqueueMarkerWithWaitList(rig.queue, 0, NULL, &event));
+    for (int i = 0; i < 200; i++) {
+        launch_sleep(50, NULL);
+        rig_first_item(&rig);
+        OK(clWaitForEvents(1, &event));
+    }
+    end();
+}
+
 static void hang(void)
 {
     begin();
@@ -434,6 +448,7 @@ const struct scenario scenarios[] = {
     SCENARIO(leak),
     SCENARIO(failures),
     SCENARIO(no_last_wait),
+    SCENARIO(stale_wait),
     SCENARIO(hang),
     SCENARIO(sleeps),
     SCENARIO(blocking_maps),

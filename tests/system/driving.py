@@ -30,7 +30,7 @@ def need_opencl():
 
 
 def program(name, *arguments):
-    if name not in ("counting_tool", "crowd", "own_tool", "roctx_user", "stranger", "vulkan_work"):
+    if name not in ("counting_tool", "crowd", "own_tool", "roctx_user", "stranger", "synthetic", "vulkan_work"):
         need_opencl()
     return [str(BUILD / "tests" / "programs" / name), *(a if isinstance(a, bytes) else str(a) for a in arguments)]
 

@@ -101,10 +101,44 @@ def test_traces_with_different_filters_get_a_warning():
 def test_single_runs_are_unconfirmed():
     keep("old", sleeps(10))
     keep("new", sleeps(100))
-    gate, found = changes("old", "new", "--fail-above", "10")
-    assert (gate, found[KERNEL]["verdict"], found[KERNEL]["low_percent"]) == ("unconfirmed", "unconfirmed", None)
-    result = pitot("diff", "old", "new", "--fail-above", "10")
-    assert "unconfirmed" in result.stdout and "--repeat" in result.stderr
+    gate, found = changes("old", "new")
+    assert (gate, found[KERNEL]["verdict"], found[KERNEL]["low_percent"]) == (None, "unconfirmed", None)
+    assert_refused(pitot("diff", "old", "new", "--fail-above", "10", status=2), "cannot judge", "--repeat")
+
+
+@pytest.mark.parametrize("how, cause", [("killed", "killed"), ("fails", "status 1"), ("lingers", "outlasted")])
+def test_the_gate_cannot_judge_a_run_whose_worker_did_not_finish(how, cause):
+    keep("old", program("synthetic", "worker", 20, 1_000_000), "--repeat", "2")
+    keep("new", program("synthetic", "worker", 5, 2_000_000, how), "--repeat", "2")
+    for pair in (("old", "new"), ("new", "old")):
+        assert_refused(pitot("diff", *pair, "--fail-above", "10", status=2), "cannot judge", cause)
+        assert cause in pitot("diff", *pair).stderr
+
+
+def test_workers_that_are_always_killed_are_judged_only_after_the_same_launches():
+    for name, count in (("old", 20), ("fewer", 10)):
+        keep(name, program("synthetic", "worker", count, 1_000_000, "killed"), "--repeat", "2")
+    assert changes("old", "old", "--fail-above", "10")[0] == "passed"
+    assert_refused(pitot("diff", "old", "fewer", "--fail-above", "10", status=2), "killed")
+
+
+def test_the_gate_cannot_judge_untimed_or_filtered_kernels():
+    keep("timed", program("synthetic", "named", "seen", 1000, "unseen", 1000), "--repeat", "2")
+    keep("untimed", program("synthetic", "hidden", "untimed"), "--repeat", "2")
+    assert_refused(pitot("diff", "timed", "untimed", "--fail-above", "10", status=2), "untimed")
+    unseen = changes("timed", "untimed")[1]["kernel", "unseen", None]
+    assert (unseen["new"], unseen["new_count"], unseen["verdict"]) == (None, 10, "unconfirmed")
+    keep("filtered", program("synthetic", "named", "seen", 1000, "unseen", 1000), "--repeat", "2", "--kernel", "un")
+    assert_refused(pitot("diff", "timed", "filtered", "--fail-above", "10", status=2), "different options")
+
+
+def test_the_columns_of_a_row_agree():
+    script = 'if mkdir made; then exec "$0" named k 40000000; fi; exec "$0" named k 500000'
+    keep("old", program("synthetic", "named", "k", 500000), "--repeat", "5")
+    keep("new", ["sh", "-c", script, *program("synthetic")], "--repeat", "5")
+    for each in changes("old", "new")[1].values():
+        assert each["change_percent"] == pytest.approx(100 * (each["new"] / each["old"] - 1))
+        assert each["low_percent"] <= each["change_percent"] <= each["high_percent"]
 
 
 def test_a_large_change_in_a_trifle_does_not_fail_the_gate():

@@ -21,8 +21,10 @@ from driving import (
     record,
     record_like_control,
     report,
+    rows,
     run,
     value,
+    wait_until,
 )
 
 BLOCK = 65536
@@ -112,6 +114,16 @@ def test_only_a_blocking_transfer_is_a_wait():
     assert_healthy("blocking_maps", "blocking-sync")
 
 
+def test_a_wait_for_what_has_long_ended_drains_nothing():
+    finding, _ = plant("blocking-sync", "stale_wait")
+    assert (finding["subject"], finding["count"]) == ("clEnqueueReadBuffer", 200)
+
+
+def test_advice_is_for_the_runtime_in_hand():
+    advice = plant("blocking-sync", "waits")[0]["advice"] + plant("allocation-churn", "churn")[0]["advice"]
+    assert "CL_FALSE" in advice and not re.search("OpenMP|nowait|target data", advice)
+
+
 def test_tiny_kernels():
     finding, _ = plant("tiny-kernels", "tiny_kernels")
     assert finding["subject"] == "add"
@@ -183,6 +195,68 @@ def test_allocation_churn():
     finding, _ = plant("allocation-churn", "churn")
     assert (finding["count"], finding["bytes"]) == (50, 50 * BLOCK)
     assert_healthy("churn")
+
+
+@pytest.mark.parametrize("rounds, held, words, count", [
+    (1, 100, [], 0), (2, 30, [], 0), (4, 30, ["sizes"], 0), (10, 30, [], 300), (25, 1, ["sizes"], 25),
+])
+def test_churn_takes_many_rounds(rounds, held, words, count):
+    record(program("synthetic", "buffers", rounds, held, *words))
+    exact = rows("SELECT count(*), sum(bytes), (SELECT sum(end_ns - start_ns) FROM calls) FROM allocations")
+    found = [(each["count"], each["bytes"], each["cost_ns"]) for each in findings()]
+    assert found == (exact if count else []) and count in (0, exact[0][0])
+
+
+def test_buffers_that_are_kept_after_one_was_released_are_no_churn():
+    record(program("synthetic", "kept", 30))
+    assert findings() == []
+
+
+@pytest.mark.parametrize("arguments, place", [
+    (["checkpoints"], "range checkpoint"), (["checkpoints", "waiting"], "range checkpoint"),
+    (["loading"], "range load"),
+])
+def test_idle_time_is_at_the_range_that_covers_most_of_it(arguments, place):
+    record(program("synthetic", *arguments))
+    assert [each["where"] for each in findings("device-idle")] == [place]
+    record(program("synthetic", *arguments), "--stacks")
+    assert findings("device-idle")[0]["where"].startswith(f"{place}, before ")
+
+
+@pytest.mark.parametrize("how", ["untimed", "lost"])
+def test_work_that_was_not_seen_is_no_idle_time(how):
+    said = record(program("synthetic", "hidden", how)).stderr
+    assert findings() == [] and "busy at least" in said
+
+
+def test_processes_side_by_side_cost_no_more_than_the_run():
+    record(program("synthetic", "resting", 6))
+    (finding,) = findings("device-idle")
+    mean_ns = value("""SELECT avg(ns) FROM (
+        SELECT max(end_ns) - min(start_ns) - sum(end_ns - start_ns) AS ns FROM dispatches GROUP BY process_id)""")
+    assert finding["cost_ns"] == sum(finding["causes"].values()) == pytest.approx(mean_ns, rel=0.2)
+    assert "side by side" in finding["evidence"]
+
+
+def test_processors_that_another_process_keeps_busy_are_not_idle():
+    record(program("synthetic", "resting", 2, "turns", "cpu"))
+    assert findings("device-idle") == []
+    record(program("synthetic", "resting", 2, "cpu"))
+    assert len(findings("device-idle")) == 1
+
+
+def test_a_hang_comes_first_as_its_oldest_command_and_its_call():
+    def first_three():
+        return json.loads(pitot("analyze", TRACE, "--format", "json").stdout)["findings"][:3]
+
+    with Live(program("synthetic", "hang", 20, 2_000_000_000)) as live:
+        pid = live.meet("waiting")
+        wait_until(lambda: [each["subject"] for each in first_three()] == ["stuck 0", "wait", "pretend"])
+        os.kill(pid, 9)
+        live.wait(137)
+    oldest, call, idle = first_three()
+    assert [(each["subject"], each["count"]) for each in (oldest, call)] == [("stuck 0", 20), ("wait", 1)]
+    assert 1e9 < call["cost_ns"] < oldest["cost_ns"] < report()["duration_ns"] - idle["cost_ns"]
 
 
 def test_a_leak_keeps_its_line_when_the_binary_is_gone():

@@ -4,11 +4,12 @@ import json
 import os
 import re
 import shutil
+import time
 import urllib.parse
 from pathlib import Path
 
 import pytest
-from driving import TRACE, pitot, program, record, record_heat, report, rows, run, value
+from driving import TRACE, Live, pitot, program, record, record_heat, report, rows, run, value
 
 MAX_PAGE_BYTES = 5_000_000
 
@@ -139,3 +140,26 @@ def test_a_crashed_trace_shows_its_signal_and_what_was_in_flight():
     header, unfinished, text = look('return [texts("header")[0], texts("#unfinished td"), texts("main")[0]];')
     assert "SIGSEGV" in header and not re.search("NaN|undefined|null", text)
     assert value("SELECT name FROM dispatches WHERE state = 'unfinished' ORDER BY id LIMIT 1") in unfinished
+
+
+def test_no_total_depends_on_the_rows_that_are_kept():
+    record(program("synthetic", "kernels", 400, 200000))
+    assert value("SELECT sum(end_ns - start_ns) FROM dispatches") == 80_000_000
+    assert "Kernels80.0 ms400 launched" in look('return texts(".tile");')
+
+
+def test_unfinished_work_looks_unfinished():
+    with Live(program("synthetic", "hang", 20)) as live:
+        pid = live.meet("waiting")
+        time.sleep(0.3)
+        os.kill(pid, 9)
+        live.wait(137)
+    tiles, devices, tips = look("""
+        const [canvas] = all("canvas"), box = canvas.getBoundingClientRect(), tips = new Set();
+        for (let y = box.top; y < box.bottom; y += 5) {
+            canvas.dispatchEvent(new PointerEvent("pointermove", {clientX: box.right - 50, clientY: y}));
+            tips.add(texts(".tip p").join(" "));
+        }
+        return [texts(".tile"), texts("#devices td"), [...tips]];""")
+    assert "Kernels\u2265 200 ns22 launched, 20 unfinished or untimed" in tiles and devices[6] == "20"
+    assert [tip.partition(":")[0] for tip in tips if tip] == ["wait unfinished", "stuck 0 unfinished"]
