@@ -22,6 +22,10 @@ target_link_libraries(opencl_loop PRIVATE ${OPENCL_LIBRARY})
 target_link_libraries(vulkan_loop PRIVATE ${VULKAN_LIBRARY})
 pitot_use_libomp(openmp_loop)
 
+add_executable(bench_synthetic ../tests/programs/synthetic.c ../tests/programs/scenario.c)
+target_link_libraries(bench_synthetic PRIVATE libpitot base)
+set_target_properties(bench_synthetic PROPERTIES OUTPUT_NAME synthetic)
+
 add_executable(gated_work gated_work.c)
 target_link_libraries(gated_work PRIVATE headers ${OPENCL_LIBRARY})
 

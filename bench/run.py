@@ -8,6 +8,7 @@ import answers
 import counters
 import cuda
 import hip
+import programs
 import runtimes
 import scaling
 import sdk
@@ -25,8 +26,10 @@ BENCHMARKS = {
     "cuda": cuda.run,
     "answers": answers.run,
     "gate": answers.gate,
-    "scaling": scaling.run,
-    "programs": scaling.programs,
+    "scaling": scaling.launches,
+    "shapes": scaling.shapes,
+    "names": scaling.names,
+    "programs": programs.run,
 }
 
 
