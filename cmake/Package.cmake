@@ -14,7 +14,7 @@ install(FILES ${PROJECT_BINARY_DIR}/pitot.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}
 
 # Laid out as in the source tree, so that the links between the pages hold.
 set(documents ${CMAKE_INSTALL_DATADIR}/doc/pitot)
-install(FILES LICENSE README.md DESTINATION ${documents})
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION ${documents})
 install(DIRECTORY docs examples DESTINATION ${documents} PATTERN CMakeLists.txt EXCLUDE)
 file(RELATIVE_PATH headers ${CMAKE_INSTALL_FULL_DATADIR}/doc/pitot/include ${CMAKE_INSTALL_FULL_INCLUDEDIR}/pitot)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
