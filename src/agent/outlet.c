@@ -116,7 +116,15 @@ static void say_unreachable(int error)
     struct iovec pieces[COUNT_OF(parts)];
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         pieces[i] = (struct iovec){(void *)parts[i], parts[i] ? strlen(parts[i]) : 0};
-    (void)!writev(STDERR_FILENO, pieces, COUNT_OF(pieces));
+    /* Whoever read the recorder's stderr has often gone with it. */
+    sigset_t broken_pipe;
+    sigset_t before;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    if (writev(STDERR_FILENO, pieces, COUNT_OF(pieces)) < 0 && errno == EPIPE)
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 /* libpitot chose when it was loaded. The environment or the root directory may have changed since. */

@@ -28,17 +28,23 @@ static char *compare_endings(const struct trace *old, const struct trace *new)
     return obstacle;
 }
 
-/* Why its totals are not those of whole runs, or NULL. Under a limit, slower work only makes fewer launches. */
-static const char *find_shortfall(const struct trace *trace)
+/* As when a script puts Pitot around one rank of a job. */
+static bool have_same_single_rank(const struct trace *one, const struct trace *other)
 {
+    return one->launches.count == one->runs.count && other->launches.count == other->runs.count &&
+           trace_launch(one)->rank == trace_launch(other)->rank;
+}
+
+/* Why its totals are not those of whole runs, or NULL. Under a limit, slower work only makes fewer launches. */
+static const char *find_shortfall(const struct trace *trace, const struct trace *other)
+{
+    if (trace->lacks_ranks && !have_same_single_rank(trace, other))
+        return "lacks a rank";
     ARRAY_EACH (launch, &trace->launches) {
         if ((*launch)->stop_ns != UNKNOWN)
             return "was stopped by --duration or --max-size";
         if (!(*launch)->has_ending)
             return "lacks the end of a run";
-        if ((*launch)->stored_start.rank_count * trace->runs.count > trace->launches.count &&
-            trace->launches.count > trace->runs.count)
-            return "lacks a rank";
     }
     ARRAY_EACH (process, &trace->processes) {
         if ((*process)->losses.count)
@@ -46,7 +52,7 @@ static const char *find_shortfall(const struct trace *trace)
         if ((*process)->ending == ENDING_STILL_RUNNING)
             return "has a process that outlasted the recording";
     }
-    if (trace->uncounted_losses.count)
+    if (trace->uncounted_losses.count > trace->lacks_ranks)
         return "lacks some of its processes";
     return trace_is_readable(trace) ? NULL : "could not all be read";
 }
@@ -97,11 +103,12 @@ static char *compare_contents(const struct comparison *comparison)
         return format_string("the traces were recorded with different options, which change what is recorded");
     if (!comparison->shares_anything)
         return format_string("the traces have no kernel, transfer, call or range in common");
-    size_t old_timeless = comparison->old.timeless_commands / comparison->old_runs;
-    size_t new_timeless = comparison->new.timeless_commands / comparison->new_runs;
-    if (new_timeless > old_timeless)
-        return format_string("more commands of the new trace are failed, unfinished or untimed, so its totals are too "
-                             "low");
+    size_t old_share = comparison->old.timeless_commands * comparison->new_runs;
+    size_t new_share = comparison->new.timeless_commands * comparison->old_runs;
+    if (old_share != new_share)
+        return format_string("more commands of the %s trace are failed, unfinished or untimed, so its totals are too "
+                             "low",
+                             old_share > new_share ? "old" : "new");
     return NULL;
 }
 
@@ -112,8 +119,8 @@ char *comparison_find_obstacle(const struct comparison *comparison)
     char *obstacle = compare_endings(old, new);
     if (obstacle)
         return obstacle;
-    const char *old_shortfall = find_shortfall(old);
-    const char *shortfall = old_shortfall ? old_shortfall : find_shortfall(new);
+    const char *old_shortfall = find_shortfall(old, new);
+    const char *shortfall = old_shortfall ? old_shortfall : find_shortfall(new, old);
     if (shortfall)
         return format_string("the %s trace %s, so its totals are too low", old_shortfall ? "old" : "new", shortfall);
     obstacle = compare_casualties(comparison);

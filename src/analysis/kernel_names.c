@@ -64,11 +64,17 @@ static void find_plain_namesakes(struct naming *naming)
     }
 }
 
-/* What follows a dot, such as ".kd", makes no other kernel. */
+/* AMD's descriptor of a kernel is that kernel. */
+static size_t symbol_length(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+    return suffix && strcmp(suffix, ".kd") == 0 ? (size_t)(suffix - name) : strlen(name);
+}
+
 static bool is_same_symbol(const char *left, const char *right)
 {
-    size_t length = strcspn(left, ".");
-    return length == strcspn(right, ".") && strncmp(left, right, length) == 0;
+    size_t length = symbol_length(left);
+    return length == symbol_length(right) && strncmp(left, right, length) == 0;
 }
 
 static void propose_names(struct naming *naming, enum name_detail detail)

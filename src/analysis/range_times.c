@@ -30,8 +30,14 @@ struct event {
     int64_t kind_and_scope; /* a launch has both its queue and its thread */
     union {
         const char *name;
-        uint64_t device_ns;
+        int64_t device_ns; /* or UNKNOWN */
     };
+};
+
+/* What has been launched so far. The time may wrap. */
+struct total {
+    uint64_t device_ns;
+    uint64_t untimed;
 };
 
 /* The ranges of one name that are open in one scope. */
@@ -41,16 +47,16 @@ struct holder {
     uint32_t open;
     uint32_t timed; /* those of them that will end */
     int64_t since_ns;
-    const uint64_t *launched_ns; /* the running total of its scope */
-    uint64_t seen_ns;            /* what that was when it was last settled */
+    const struct total *launched; /* in its scope */
+    struct total seen;            /* what that was when it was last settled */
 };
 
 struct sweep {
     const struct range_times *times;
     struct map holders;
-    struct map launched; /* by scope: the device time so far, which may wrap */
+    struct map launched; /* totals, by scope */
     struct arena totals;
-    uint64_t launched_ns; /* by all */
+    struct total whole;
     struct holder *spare;
     void (*take)(const struct range_time *time, void *user);
     void *user;
@@ -68,9 +74,12 @@ static int64_t pack(enum event_kind kind, int64_t scope)
 
 void range_times_add_command(struct range_times *times, const struct command *command)
 {
+    const int64_t *ns = command->times.ns;
+    if (command->state == PITOT_STATE_FAILED)
+        return;
     SORTER_ADD(&times->events, struct event, command->launch_ns,
                pack(EVENT_LAUNCH, (command->queue & SCOPE_MASK) << SCOPE_BITS | (command->tid & SCOPE_MASK)),
-               {.device_ns = (uint64_t)(command->times.ns[TIME_END] - command->times.ns[TIME_START])});
+               {.device_ns = command->times.has_duration ? ns[TIME_END] - ns[TIME_START] : UNKNOWN});
 }
 
 void range_times_add_range(struct range_times *times, const struct range *range)
@@ -90,9 +99,9 @@ void range_times_add_range(struct range_times *times, const struct range *range)
         SORTER_ADD(&times->events, struct event, range->end_ns, pack(EVENT_END, scope), {range->name});
 }
 
-static uint64_t *total_of(struct sweep *sweep, int32_t scope)
+static struct total *total_of(struct sweep *sweep, int32_t scope)
 {
-    uint64_t *total = map_get(&sweep->launched, (uint32_t)scope);
+    struct total *total = map_get(&sweep->launched, (uint32_t)scope);
     if (UNLIKELY(!total)) {
         total = must_have(arena_take(&sweep->totals, sizeof *total));
         must(map_put(&sweep->launched, (uint32_t)scope, total));
@@ -114,17 +123,19 @@ static bool has_both_scopes(const struct sweep *sweep, const char *name)
  * as requests, so the host time of each counts. */
 static void settle(struct sweep *sweep, struct holder *holder, int64_t now_ns)
 {
-    struct range_time time = {holder->name, 0, (int64_t)((*holder->launched_ns - holder->seen_ns) & INT64_MAX)};
+    struct range_time time = {holder->name, 0,
+                              (int64_t)((holder->launched->device_ns - holder->seen.device_ns) & INT64_MAX),
+                              holder->launched->untimed - holder->seen.untimed};
     if (holder->scope != WHOLE_PROCESS) {
         if (holder->timed > 1 &&
             __builtin_mul_overflow(now_ns - holder->since_ns, holder->timed - 1, &time.repeated_ns))
             time.repeated_ns = INT64_MAX;
         if (has_both_scopes(sweep, holder->name) && map_get(&sweep->holders, key_of(holder->name, WHOLE_PROCESS)))
-            time.device_ns = 0;
+            time = (struct range_time){time.name, time.repeated_ns, 0, 0};
     }
     holder->since_ns = now_ns;
-    holder->seen_ns = *holder->launched_ns;
-    if (time.repeated_ns || time.device_ns)
+    holder->seen = *holder->launched;
+    if (time.repeated_ns || time.device_ns || time.untimed)
         sweep->take(&time, sweep->user);
 }
 
@@ -146,7 +157,7 @@ static void take_edge(struct sweep *sweep, const struct event *event, enum event
     if (holder) {
         settle(sweep, holder, event->time_ns);
     } else {
-        const uint64_t *total = scope == WHOLE_PROCESS ? &sweep->launched_ns : total_of(sweep, scope);
+        const struct total *total = scope == WHOLE_PROCESS ? &sweep->whole : total_of(sweep, scope);
         holder = sweep->spare ? sweep->spare : NEW(struct holder);
         sweep->spare = NULL;
         *holder = (struct holder){event->name, scope, 0, 0, event->time_ns, total, *total};
@@ -162,12 +173,18 @@ static void take_edge(struct sweep *sweep, const struct event *event, enum event
     }
 }
 
+static void add_launch(struct total *total, const struct event *launch)
+{
+    total->untimed += launch->device_ns == UNKNOWN;
+    total->device_ns += (uint64_t)MAX(launch->device_ns, 0);
+}
+
 static void take_launch(struct sweep *sweep, const struct event *event)
 {
-    sweep->launched_ns += event->device_ns;
-    *total_of(sweep, event->kind_and_scope & SCOPE_MASK) += event->device_ns;
+    add_launch(&sweep->whole, event);
+    add_launch(total_of(sweep, event->kind_and_scope & SCOPE_MASK), event);
     if (sweep->times->has_queues)
-        *total_of(sweep, QUEUE_SCOPE | (event->kind_and_scope >> SCOPE_BITS & SCOPE_MASK)) += event->device_ns;
+        add_launch(total_of(sweep, QUEUE_SCOPE | (event->kind_and_scope >> SCOPE_BITS & SCOPE_MASK)), event);
 }
 
 void range_times_finish(struct range_times *times, void (*take)(const struct range_time *time, void *user), void *user)

@@ -11,6 +11,7 @@ struct range_time {
     const char *name;
     int64_t repeated_ns; /* by how much the sum of the durations is too high */
     int64_t device_ns;   /* launched meanwhile by their thread, on their queue, or anywhere for cross-thread ones */
+    uint64_t untimed;    /* commands launched likewise that ran, or may have, with no duration */
 };
 
 struct range_times {
@@ -21,7 +22,6 @@ struct range_times {
 
 struct range_times range_times_begin(void);
 
-/* The command has a duration. */
 void range_times_add_command(struct range_times *times, const struct command *command);
 void range_times_add_range(struct range_times *times, const struct range *range);
 

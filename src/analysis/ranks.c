@@ -128,6 +128,9 @@ void trace_check_ranks(struct trace *trace)
     }
     reach_rank(&gaps, rank_count);
     must(fclose(gaps.file) == 0);
+    trace->lacks_ranks = gaps.count || (size_t)rank_count * trace->runs.count > trace->launches.count;
+    if (trace->lacks_ranks)
+        trace_add_uncounted_loss(trace, "ranks of the job are missing");
     if (gaps.count)
         trace_add_warning(trace,
                           format_string("the trace lacks rank %s%s: not started yet, or not able to write to this "

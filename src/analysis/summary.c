@@ -119,6 +119,8 @@ __attribute__((flatten)) static void add_command(const struct command *command, 
         add_unfinished(
             building, group,
             (struct unfinished){command->process, command->kind, group, 0, command->launch_ns, command->tid});
+    if (building->has_ranges)
+        range_times_add_command(&building->ranges, command);
     if (!command->times.has_duration) {
         activity->untimed += command->state != PITOT_STATE_FAILED;
         return;
@@ -131,8 +133,6 @@ __attribute__((flatten)) static void add_command(const struct command *command, 
     coverage_add(&activity->busy, times[TIME_START], times[TIME_END]);
     int64_t *run_end_ns = &summary->trace->runs.items[command->process->run].end_ns;
     *run_end_ns = MAX(*run_end_ns, times[TIME_END]);
-    if (building->has_ranges)
-        range_times_add_command(&building->ranges, command);
 }
 
 static void add_range(const struct range *range, void *user)
@@ -150,6 +150,8 @@ static void add_range_time(const struct range_time *time, void *user)
 {
     struct group *group = groups_find(&((struct summary *)user)->ranges.groups, time->name, NULL);
     group->device_ns = add_saturating(group->device_ns, time->device_ns);
+    if (time->untimed)
+        details_of(group)->untimed += time->untimed;
     if (time->repeated_ns)
         details_of(group)->repeated_ns = add_saturating(group_details(group).repeated_ns, time->repeated_ns);
 }

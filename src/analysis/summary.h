@@ -14,6 +14,7 @@ struct group_details {
     uint64_t unfinished;
     uint64_t suspect;
     uint64_t unsized;    /* transfers with a duration and no size, or the reverse */
+    uint64_t untimed;    /* commands inside ranges, which their device time leaves out */
     int64_t bytes;       /* that are known to have been moved */
     int64_t repeated_ns; /* of ranges inside one of their own name */
 };

@@ -59,6 +59,7 @@ struct trace {
     ARRAY(const char *) warnings;
     ARRAY(const char *) uncounted_losses; /* the reasons of those that belong to no process, such as an untraced one */
     size_t unreadable_streams;            /* or missing */
+    bool lacks_ranks;                     /* in some run; it is one of those losses */
     size_t host_count;
     int64_t host_error_ns; /* how far the hosts may be from each other on the timeline, or UNKNOWN */
     int64_t duration_ns;   /* of the recording */

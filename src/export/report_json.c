@@ -127,8 +127,10 @@ static void put_section(struct json *json, const char *key, const struct summary
             put_count(json, "suspect", summary, details.suspect);
         put_count(json, "timed", summary, group->durations.count);
         put_durations(json, summary, group, section);
-        if (kind == RECORD_RANGE)
+        if (kind == RECORD_RANGE) {
             json_integer(json, "device_ns", group->device_ns / summary->run_count);
+            put_count(json, "untimed", summary, details.untimed);
+        }
         if (kind == RECORD_COPY) {
             put_known(json, "bytes", bytes_per_run(summary, details.bytes, group->count));
             json_real(json, "bytes_per_second", group_bytes_per_second(group));

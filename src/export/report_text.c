@@ -202,7 +202,8 @@ static void add_figures(struct table *table, const struct summary *summary, cons
     struct short_text cells[] = {{"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}};
     cells[0] = format_number(per_run(summary, (double)group->count));
     if (details.bytes)
-        cells[6] = format_bytes(per_run(summary, (double)details.bytes));
+        cells[6] =
+            at_least(format_bytes(per_run(summary, (double)details.bytes)), details.unfinished || details.failed);
     if (durations->count) {
         cells[1] =
             at_least(format_duration(per_run(summary, (double)group_total_ns(group))), durations->count < group->count);
@@ -214,7 +215,7 @@ static void add_figures(struct table *table, const struct summary *summary, cons
     if (kind == RECORD_COPY && !isnan(group_bytes_per_second(group)))
         cells[7] = format_bandwidth(group_bytes_per_second(group));
     if (kind == RECORD_RANGE)
-        cells[6] = format_duration(per_run(summary, (double)group->device_ns));
+        cells[6] = at_least(format_duration(per_run(summary, (double)group->device_ns)), details.untimed);
     for (size_t i = 0; i + 1 < table->column_count; i++)
         table_add(table, cells[i].text, ALIGN_RIGHT);
 }
@@ -236,7 +237,7 @@ static void print_footnotes(const struct page *page, const struct section *secti
     bool has_recursion = false;
     for (size_t i = 0; i < shown; i++) {
         const struct group *group = section_group(section, i);
-        is_short |= group->durations.count && group->durations.count < group->count;
+        is_short |= (group->durations.count && group->durations.count < group->count) || group_details(group).untimed;
         has_recursion |= group_details(group).repeated_ns > 0;
     }
     if (is_short)

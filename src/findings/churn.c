@@ -130,13 +130,14 @@ static void take_event(struct sweep *sweep, const struct event *event)
         take_edge(sweep, alike, event, cost_ns);
 }
 
-/* A last round that is larger than all before it is no round, but what the program went on to keep. */
+/* A last round that is larger than all before it is no round, but what the program went on to keep. The base, which
+ * decides, leaves out all but one of the largest round: that may be the release of what was held for long. */
 static void tally_series(struct series *series, struct tallies *tallies)
 {
     if (series->rounds + 1 < MIN_ROUNDS)
         return;
     struct tally *tally = tally_for(tallies, series->key);
-    tally->base += series->churned.count;
+    tally->base += series->churned.count - series->largest_round + 1;
     if (series->latest.count <= series->largest_round)
         add_amount(&series->churned, series->latest);
     tally_add(tally, series->churned.cost_ns, series->churned.bytes, &series->example);

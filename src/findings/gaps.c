@@ -35,6 +35,7 @@ struct device_command {
     const char *stack;
     int32_t tid;
     bool is_untimed;
+    bool has_submit; /* without that time, a compilation looks like a dependency */
     bool is_kernel;
     bool may_block; /* a copy whose call may have waited for it */
     bool crosses;   /* a copy to or from the host */
@@ -219,7 +220,7 @@ static void explain_gap(struct sweep *sweep, const struct device_command *comman
     int64_t submit_ns = within(command->submit_ns, queued_ns, command->start_ns);
     submit_ns = submit_ns - queued_ns > LAUNCH_GAP_NS ? submit_ns : queued_ns;
     int64_t latency_ns = idle_between(sweep, submit_ns, command->start_ns);
-    bool was_compiled = is_first && latency_ns > COMPILE_NS;
+    bool was_compiled = is_first && command->has_submit && latency_ns > COMPILE_NS;
     pending->causes_ns[IDLE_DEPENDENCY] += idle_between(sweep, queued_ns, submit_ns);
     pending->causes_ns[was_compiled ? IDLE_COMPILING : IDLE_LAUNCH_LATENCY] += latency_ns;
     if (was_compiled) {
@@ -373,7 +374,8 @@ void gaps_add_command(struct gaps *gaps, const struct command *command)
                .queued_ns = MAX(times[TIME_QUEUED], command->launch_ns),
                .submit_ns = MAX(times[TIME_SUBMIT], command->launch_ns),
                .bytes = is_kernel ? (int64_t)variant_of(command) : command->bytes, .name = command->name,
-               .stack = command->stack, .tid = (int32_t)command->tid, .is_untimed = !is_timed, .is_kernel = is_kernel,
+               .stack = command->stack, .tid = (int32_t)command->tid, .is_untimed = !is_timed,
+               .has_submit = times[TIME_SUBMIT] != UNKNOWN, .is_kernel = is_kernel,
                .may_block = !is_kernel && !command->is_asynchronous,
                .crosses = !is_kernel && strncmp(command->name, "to_", strlen("to_")) == 0);
 }

@@ -44,12 +44,12 @@ static bool has_all_ends(const struct process *process)
     return !process->losses.count && !process->stream.damaged_parts;
 }
 
-/* What has no end is no fault of the program's where the ends were lost. Nor is it where the recording stopped first,
- * unless it had been pending for long by then. */
+/* What has no end is no fault of the program's where the ends were lost. Nor is it where the recording stopped first
+ * or goes on, unless it has been pending for long. */
 static bool is_left_unfinished(const struct example *example)
 {
     const struct process *process = example->process;
-    bool was_followed = process->ending != ENDING_STILL_RUNNING && (process->has_ending || process->stream.is_live);
+    bool was_followed = process->ending != ENDING_STILL_RUNNING && process->has_ending;
     return has_all_ends(process) && (was_followed || process->end_ns - example->time_ns >= HANG_NS);
 }
 

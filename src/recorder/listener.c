@@ -12,7 +12,8 @@
 
 /* A process connects, makes its segment and then sends. One that is stopped in between is not waited for. */
 enum {
-    OFFER_PATIENCE_MS = 5000
+    OFFER_PATIENCE_MS = 5000,
+    STRANGER_PATIENCE_MS = 50,
 };
 
 enum {
@@ -84,13 +85,13 @@ bool listener_has_offer(const struct listener *listener)
     return find_ready_socket(listener) >= 0;
 }
 
-static bool receive(int connection, struct arrival *arrival)
+static bool receive(int connection, int patience_ms, struct arrival *arrival)
 {
     union offer_files control;
     struct iovec body = {&arrival->offer, sizeof arrival->offer};
     struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1, .msg_control = &control};
     message.msg_controllen = sizeof control;
-    (void)poll(&(struct pollfd){connection, POLLIN, 0}, 1, OFFER_PATIENCE_MS);
+    (void)poll(&(struct pollfd){connection, POLLIN, 0}, 1, patience_ms);
     ssize_t length = recvmsg(connection, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     const struct cmsghdr *files = length < 0 ? NULL : CMSG_FIRSTHDR(&message);
     if (files && files->cmsg_level == SOL_SOCKET && files->cmsg_type == SCM_RIGHTS)
@@ -102,11 +103,13 @@ static bool read_offer(const struct listener *listener, int connection, struct a
 {
     struct ucred peer;
     socklen_t length = sizeof peer;
-    /* A program that root started may have changed its user. No other can. */
-    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0 || (peer.uid != geteuid() && geteuid()))
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0)
         return false;
     arrival->pid = peer.pid;
-    return receive(connection, arrival) && arrival->offer.token == listener->address.token;
+    /* The program may have changed its user, as in a container. The token tells it from a stranger, who should not be
+     * able to hold us up for long. */
+    int patience_ms = peer.uid == geteuid() || !geteuid() ? OFFER_PATIENCE_MS : STRANGER_PATIENCE_MS;
+    return receive(connection, patience_ms, arrival) && arrival->offer.token == listener->address.token;
 }
 
 bool listener_accept(const struct listener *listener, struct arrival *arrival)

@@ -51,13 +51,16 @@ struct replay {
 
 const char *find_fleeting_input(char *const *arguments)
 {
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"}; /* as bash and zsh have them */
     for (; *arguments; arguments++) {
-        const char *path = strstr(*arguments, "/dev/fd/");
-        int file = path ? (int)strtol(path + strlen("/dev/fd/"), NULL, 10) : 0;
-        struct stat status;
-        if (file > STDERR_FILENO && fstat(file, &status) == 0 && S_ISFIFO(status.st_mode) &&
-            (fcntl(file, F_GETFL) & O_ACCMODE) == O_RDONLY)
-            return path;
+        for (size_t i = 0; i < COUNT_OF(folders); i++) {
+            const char *path = strstr(*arguments, folders[i]);
+            int file = path ? (int)strtol(path + strlen(folders[i]), NULL, 10) : 0;
+            struct stat status;
+            if (file > STDERR_FILENO && fstat(file, &status) == 0 && S_ISFIFO(status.st_mode) &&
+                (fcntl(file, F_GETFL) & O_ACCMODE) == O_RDONLY)
+                return path;
+        }
     }
     return NULL;
 }

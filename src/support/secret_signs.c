@@ -13,10 +13,10 @@ enum {
 };
 
 /* The last word of a name says what the value is: --token is a secret, and --token-file and --max-tokens are not. */
-static const char *const secret_endings[] = {"password", "passwd",     "passphrase",    "secret", "apikey",
-                                             "cookie",   "credential", "authorization", "bearer", "jwt"};
+static const char *const secret_endings[] = {"password",   "passwd",        "passphrase", "secret", "cookie",
+                                             "credential", "authorization", "bearer",     "jwt"};
 /* These may also name a count, a switch or a file. */
-#define DOUBTFUL_WORDS "pass,pwd,pw,auth,pat,credentials,creds"
+#define DOUBTFUL_WORDS "pass,pwd,pw,auth,pat,credentials,creds,secrets,passwords,cookies"
 #define URL_WORDS "key,sig,signature,code"
 #define SECRET_KEY_KINDS                                                                                        \
     "api,access,secret,private,auth,license,licence,client,master,account,app,encryption,signing,subscription," \
@@ -109,6 +109,15 @@ static bool looks_random(struct piece value)
            count_letters(value, LETTERS_AND_DIGITS "+/=-") == value.length;
 }
 
+/* Such as "api key", "secretkey" or "myapikeys". */
+static bool is_secret_key(const char *kind, const char *last)
+{
+    char joined[MAX_WORD_BYTES] = "";
+    size_t ending_length = ends_with(last, "key") ? strlen("key") : ends_with(last, "keys") ? strlen("keys") : 0;
+    memcpy(joined, last, strlen(last) - ending_length);
+    return ending_length && (list_has_name(SECRET_KEY_KINDS, *joined ? joined : kind) || ends_with(joined, "api"));
+}
+
 bool is_secret_setting(struct piece name, struct piece value, bool is_in_url)
 {
     bool is_variable = !count_letters(name, "abcdefghijklmnopqrstuvwxyz");
@@ -126,7 +135,7 @@ bool is_secret_setting(struct piece name, struct piece value, bool is_in_url)
     }
     if (ends_with(last, "token"))
         return !list_has_name(PLAIN_TOKEN_KINDS, kind) || looks_random(value);
-    if (strcmp(last, "key") == 0 && list_has_name(SECRET_KEY_KINDS, kind))
+    if (is_secret_key(kind, last))
         return true;
     if (is_count_switch_or_file(value))
         return false;

@@ -282,6 +282,21 @@ static void buffers(void)
     free(spans);
 }
 
+/* So many are held while a few others come and go. Then they are released, and one more is made. */
+static void weights(void)
+{
+    start();
+    pitot_span *spans = calloc((size_t)count(), sizeof *spans);
+    TIMES (count())
+        spans[i] = allocate(2048);
+    TIMES (4)
+        release(allocate(1024));
+    TIMES (count())
+        release(spans[i]);
+    release(allocate(512));
+    free(spans);
+}
+
 /* One is released, and so many like it are then made and kept to the end. */
 static void kept(void)
 {
@@ -398,7 +413,9 @@ static void hidden(void)
     start();
     TIMES (10) {
         launch("seen", NS_PER_MS);
+        pitot_range_push("hiding");
         pitot_span span = has_argument("untimed") ? begin_kernel("unseen", queue) : 0;
+        pitot_range_pop();
         usleep(5000);
         if (span)
             pitot_span_end(span, PITOT_STATE_DONE, NULL);
@@ -443,10 +460,9 @@ static void worker(void)
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(same),        SCENARIO(named),     SCENARIO(children), SCENARIO(zombies),
-    SCENARIO(processes),   SCENARIO(threads),   SCENARIO(queues),   SCENARIO(kernels),
-    SCENARIO(steps),       SCENARIO(recursive), SCENARIO(requests), SCENARIO(overlapping),
-    SCENARIO(outlasting),  SCENARIO(spike),     SCENARIO(buffers),  SCENARIO(stacks),
-    SCENARIO(checkpoints), SCENARIO(loading),   SCENARIO(resting),  SCENARIO(hidden),
-    SCENARIO(hang),        SCENARIO(worker),    SCENARIO(kept),     {0},
+    SCENARIO(same),     SCENARIO(named),       SCENARIO(children),   SCENARIO(zombies), SCENARIO(processes),
+    SCENARIO(threads),  SCENARIO(queues),      SCENARIO(kernels),    SCENARIO(steps),   SCENARIO(recursive),
+    SCENARIO(requests), SCENARIO(overlapping), SCENARIO(outlasting), SCENARIO(spike),   SCENARIO(buffers),
+    SCENARIO(stacks),   SCENARIO(checkpoints), SCENARIO(loading),    SCENARIO(resting), SCENARIO(hidden),
+    SCENARIO(hang),     SCENARIO(worker),      SCENARIO(kept),       SCENARIO(weights), {0},
 };

@@ -126,6 +126,7 @@ def test_the_gate_cannot_judge_untimed_or_filtered_kernels():
     keep("timed", program("synthetic", "named", "seen", 1000, "unseen", 1000), "--repeat", "2")
     keep("untimed", program("synthetic", "hidden", "untimed"), "--repeat", "2")
     assert_refused(pitot("diff", "timed", "untimed", "--fail-above", "10", status=2), "untimed")
+    assert_refused(pitot("diff", "untimed", "timed", "--fail-above", "10", status=2), "the old trace are failed")
     unseen = changes("timed", "untimed")[1]["kernel", "unseen", None]
     assert (unseen["new"], unseen["new_count"], unseen["verdict"]) == (None, 10, "unconfirmed")
     keep("filtered", program("synthetic", "named", "seen", 1000, "unseen", 1000), "--repeat", "2", "--kernel", "un")

@@ -45,6 +45,7 @@ def test_overloads_are_told_apart_in_every_output():
     {"_ZN12_GLOBAL__N_a1kEv": "_ZN12_GLOBAL__N_a1kEv", "_ZN12_GLOBAL__N_b1kEv": "_ZN12_GLOBAL__N_b1kEv"},
     {"_Z3addIDF16_EvPT_": "add<_Float16>", "_Z3addIDF16bEvPT_": "add<std::bfloat16_t>"},
     {"_Z3job": "job", "_Zz": "_Zz"},
+    {"_Z1kv.intern.1": "_Z1kv.intern.1", "_Z1kv.intern.2": "_Z1kv.intern.2", "_Z1jv.intern.1": "j"},
 ])
 def test_a_name_is_as_short_as_tells_it_apart(names):
     record_names(*names)
@@ -163,3 +164,9 @@ def test_very_many_names_take_little_memory():
     for command in (["report", "--format", "html"], ["diff", TRACE], ["export", "-o", "timeline"]):
         assert peak_mib(command[0], TRACE, *command[1:]) <= 128
     assert sum(each["device_ns"] for each in report()["ranges"]) == report()["kernels"][0]["total_ns"]
+
+
+def test_the_device_time_of_a_range_says_what_it_leaves_out():
+    said = record(synthetic("hidden", "untimed")).stderr
+    assert re.search(r"^hiding .* 0 ns\+$", said, re.MULTILINE)
+    assert [(each["device_ns"], each["untimed"]) for each in report()["ranges"]] == [(0, 10)]

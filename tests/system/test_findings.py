@@ -207,8 +207,9 @@ def test_churn_takes_many_rounds(rounds, held, words, count):
     assert found == (exact if count else []) and count in (0, exact[0][0])
 
 
-def test_buffers_that_are_kept_after_one_was_released_are_no_churn():
-    record(program("synthetic", "kept", 30))
+@pytest.mark.parametrize("scenario", ["kept", "weights"])
+def test_buffers_that_are_held_for_long_are_no_churn(scenario):
+    record(program("synthetic", scenario, 30))
     assert findings() == []
 
 
@@ -340,3 +341,11 @@ def test_names_stay_text_in_findings():
     assert [each["subject"] for each in findings("unfinished-work")] == [name]
     for shown in (summary, pitot("analyze", TRACE).stdout):
         assert 'unfinished-work: esc\\x1b[2J\\n"</script>' in shown and "\x1b" not in shown
+
+
+def test_work_that_has_only_just_begun_is_no_fault_of_a_live_program():
+    with Live(program("synthetic", "hang", 1, 0)) as live:
+        live.meet("waiting")
+        wait_until(lambda: rows("SELECT 1 FROM dispatches WHERE state = 'unfinished'"))
+        costs = [each["cost_ns"] for each in findings("unfinished-work")]
+        assert all(cost_ns >= 1e9 for cost_ns in costs)

@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from driving import PREFIX, TRACE, Live, assert_refused, pitot, program, record, rows, run, value
+from driving import LIBDIR, PREFIX, TRACE, WITHOUT_POCL_LEAKS, Live, assert_refused, pitot, program, record, rows, run
+from driving import value
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 STREAM_HEADER_BYTES = 16
@@ -164,3 +165,14 @@ def test_the_rights_of_one_group_go_to_no_other(open_place):
     os.chmod("out", 0o640)
     run(["prefix/bin/pitot", "report", TRACE, "-o", "out", "--force"], **NOBODY)
     assert rights("out") == (0o600, NOBODY["user"], NOBODY["group"])
+
+
+def test_a_program_that_changes_its_user_is_traced(open_place):
+    if not NOBODY:
+        pytest.skip("needs root, to be another user")
+    shutil.copy(program("synthetic")[0], "synthetic")
+    may_change = ["setpriv", "--reuid=65534", "--inh-caps=+setuid", "--ambient-caps=+setuid"]
+    env = {"LD_LIBRARY_PATH": os.path.abspath(f"prefix/{LIBDIR.name}"), **WITHOUT_POCL_LEAKS}
+    changing = ["setpriv", "--reuid=65533", "./synthetic", "named", "k", "1000"]
+    run([*may_change, "prefix/bin/pitot", "record", "-o", TRACE, "--", *changing], env=env)
+    assert rows("SELECT name FROM dispatches") == [("k",)]

@@ -306,8 +306,9 @@ def test_other_inputs_are_rewound_or_refused():
     Path("input").write_text("line\n")
     repeated = record_command(["sh", "-c", "cat <&3"], "--repeat", "2")
     assert run(["sh", "-c", '"$@" 3<input', "sh", *repeated]).stdout == "line\n" * 2
-    refused = run(["bash", "-c", '"$@" <(echo line)', "-", *record_command(["cat"], "--repeat", "2")], status=125)
-    assert_refused(refused, "can be read only once")
+    for shell in ("bash", "zsh"):
+        refused = run([shell, "-c", '"$@" <(echo line)', "-", *record_command(["cat"], "--repeat", "2")], status=125)
+        assert_refused(refused, "can be read only once")
 
 
 @pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
@@ -326,3 +327,12 @@ def test_a_summary_that_nobody_reads_does_not_change_the_status():
     os.close(reader)
     with open(writer, "w") as broken:
         assert subprocess.run(record_command(["sh", "-c", "exit 6"]), stderr=broken).returncode == 6
+
+
+def test_a_process_that_finds_no_recorder_survives_a_closed_stderr():
+    variables = [each for each in record(["env"]).stdout.splitlines() if each.startswith("PITOT_")]
+    reading, writing = os.pipe()
+    os.close(reading)
+    late = subprocess.run(["env", *variables, *program("synthetic", "kept")], stderr=writing)
+    os.close(writing)
+    assert late.returncode == 0

@@ -81,6 +81,7 @@ def test_a_missing_rank_is_named():
     for rank in (0, 3):
         as_slurm_rank(rank, count=5)
     assert "lacks rank 1-2, 4:" in pitot("report", TRACE).stderr and rows(BY_RANK) == [(0, 16), (3, 16)]
+    assert rows("SELECT records, reason FROM losses") == [(None, "ranks of the job are missing")]
     assert_refused(as_slurm_rank(3, count=5, status=125), "already holds a trace")
     assert_refused(as_slurm_rank(1, step=1, status=125), "already holds a trace")
 

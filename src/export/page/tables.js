@@ -53,7 +53,8 @@ const TABLES = {
     transfers: ["Transfers", timedColumns(
         numberColumn("Bytes", "bytes", format.bytes), numberColumn("Bandwidth", "bytes_per_second", format.bandwidth))],
     calls: ["Calls", timedColumns()],
-    ranges: ["Ranges", timedColumns(timeColumn("Device", "device_ns"))],
+    ranges: ["Ranges", timedColumns(
+        numberColumn("Device", "device_ns", (ns, row) => format.atLeast(row.untimed > 0) + format.duration(ns)))],
     counters: ["Counters", [
         textColumn("Kernel", "kernel"), textColumn("Metric", "name"), numberColumn("Launches", "count"),
         numberColumn("Instances", "instances"), numberColumn("Total", "total"), numberColumn("Mean", "mean"),

@@ -20,6 +20,8 @@ static void assert_masked_as(const char *line, const char *expected)
 TEST(secrets_are_masked_and_the_rest_of_the_line_stays)
 {
     static const char *const cases[][2] = {
+        {"app --secretkey=s3 --accesskey s3 --api-keys=s3", "app --secretkey=" M " --accesskey " M " --api-keys=" M},
+        {"env AWS_SECRETKEY=s3 app --secrets=s3 --hotkey=f", "env AWS_SECRETKEY=" M " app --secrets=" M " --hotkey=f"},
         {"app --api-key=s3 --n 3", "app --api-key=" M " --n 3"},
         {"app --token s3 -password -s3x --apiKey s3", "app --token " M " -password " M " --apiKey " M},
         {"app '--password=two words' x", "app --password=" M " x"},
