@@ -1,3 +1,5 @@
+include_directories(../src/guest)
+
 if(NOT TARGET pitot-opencl OR NOT OPENCL_LIBRARY OR NOT TARGET pitot-vulkan OR NOT OPENMP_LIBRARY)
     message(FATAL_ERROR "The benchmark needs the headers and libraries of OpenCL, Vulkan and OpenMP")
 endif()
@@ -12,7 +14,7 @@ target_link_libraries(${name} PRIVATE headers)
 configure_file(../tests/doubles/vulkan_layer.json.in ${name}.json @ONLY)
 
 add_library(openmp_floor MODULE openmp_floor.c)
-target_include_directories(openmp_floor SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/src/adapters/openmp/include)
+target_include_directories(openmp_floor SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/src/guest/adapters/openmp/include)
 
 foreach(name opencl_loop openmp_loop vulkan_loop)
     add_executable(${name} ${name}.c rounds.c)

@@ -6,27 +6,29 @@ import sys
 from pathlib import Path
 
 # What a folder may include directly. It may also include whatever those may.
-GUEST_FOLDERS: dict[str, list[str]] = {
-    "base": [],
-    "model": ["base"],
-    "transport": ["model"],
-    "metrics": ["base"],
-    "perf": ["base"],
-    "core": ["transport", "metrics"],
-    "adapters": ["perf"],
-    "agent": ["transport"],
+FOLDERS: dict[str, list[str]] = {
+    "common/base": [],
+    "common/model": ["base"],
+    "common/transport": ["model"],
+    "common/metrics": ["base"],
+    "common/perf": ["base"],
+    "guest/memory": ["base"],
+    "guest/core": ["memory", "transport", "metrics"],
+    "guest/agent": ["transport"],
+    "guest/adapters": ["perf"],
+    "host/support": ["base"],
+    "host/inputs": ["metrics", "support"],
+    "host/tracefile": ["model", "support"],
+    "host/symbols": ["support"],
+    "host/recorder": ["transport", "tracefile", "inputs", "perf", "symbols"],
+    "host/events": ["tracefile", "metrics"],
+    "host/views": ["events"],
+    "host/findings": ["views"],
+    "host/formats": ["views"],
+    "host/reports": ["findings"],
+    "host/cli": ["recorder", "formats", "reports"],
 }
-COMMAND_FOLDERS = {
-    "support": ["base"],
-    "tracefile": ["model", "support"],
-    "inputs": ["metrics", "support"],
-    "recorder": ["transport", "tracefile", "inputs", "perf"],
-    "analysis": ["tracefile", "metrics"],
-    "findings": ["analysis"],
-    "export": ["findings"],
-    "cli": ["recorder", "export"],
-}
-FOLDERS = GUEST_FOLDERS | COMMAND_FOLDERS
+INCLUDES = {Path(path).name: others for path, others in FOLDERS.items()}
 
 LIBC = re.compile(
     r"(sys|linux|pitot)/.*|(assert|dlfcn|errno|execinfo|fcntl|inttypes|limits|link|locale|math|pthread|regex|sched"
@@ -43,16 +45,17 @@ SHARED_BY_ADAPTERS = "adapters/ledger"
 
 
 def reachable(folder: str) -> set[str]:
-    return {folder}.union(*(reachable(other) for other in FOLDERS[folder]))
+    return {folder}.union(*(reachable(other) for other in INCLUDES[folder]))
 
 
 def is_allowed(file: Path, bracket: str, header: str) -> bool:
-    folder, place = file.parts[0], str(file.parent)
-    if folder not in FOLDERS:
+    side, folder = file.parts[:2]
+    place = str(file.parent.relative_to(side))
+    if f"{side}/{folder}" not in FOLDERS:
         return False
     if bracket == "<":
         is_vendors = place in VENDOR_HEADERS and header.startswith(VENDOR_HEADERS[place])
-        return folder in COMMAND_FOLDERS or is_vendors or bool(LIBC.fullmatch(header))
+        return side == "host" or is_vendors or bool(LIBC.fullmatch(header))
     if header.startswith("adapters/"):
         return str(Path(header).parent) in (place, SHARED_BY_ADAPTERS)
     return header.endswith((".pb-c.h", ".gen.h")) or (".." not in header and header.split("/")[0] in reachable(folder))

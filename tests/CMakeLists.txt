@@ -1,3 +1,5 @@
+include_directories(../src/guest)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
@@ -18,7 +20,7 @@ foreach(file IN LISTS unit_tests)
     endif()
     add_executable(test.${name} ${file})
     target_include_directories(test.${name} PRIVATE unit)
-    target_link_libraries(test.${name} PRIVATE libpitot recorder export PkgConfig::CMOCKA)
+    target_link_libraries(test.${name} PRIVATE libpitot recorder formats reports PkgConfig::CMOCKA)
     set_target_properties(test.${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
     pitot_test_names(${file} "cmocka_unit_test[a-z_]*\\(([a-z0-9_]+)" cases)
     foreach(case IN LISTS cases)
@@ -26,9 +28,9 @@ foreach(file IN LISTS unit_tests)
         set_tests_properties(${name}.${case} PROPERTIES LABELS unit TIMEOUT 120)
     endforeach()
 endforeach()
-target_sources(test.adapters.ledger PRIVATE ../src/adapters/ledger/ledger.c)
+target_sources(test.adapters.ledger PRIVATE ../src/guest/adapters/ledger/ledger.c)
 if(TARGET pitot-vulkan)
-    target_sources(test.adapters.vulkan PRIVATE ../src/adapters/vulkan/spirv.c ../src/adapters/vulkan/timer.c)
+    target_sources(test.adapters.vulkan PRIVATE ../src/guest/adapters/vulkan/spirv.c ../src/guest/adapters/vulkan/timer.c)
 endif()
 
 # System tests drive an installed copy, which is moved after it is installed.

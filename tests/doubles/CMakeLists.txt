@@ -13,7 +13,7 @@ add_library(old_kernel MODULE old_kernel.c)
 
 add_library(roctx64 SHARED roctx.c)
 target_include_directories(roctx64 PUBLIC .)
-target_link_options(roctx64 PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/adapters/markers/markers.map)
+target_link_options(roctx64 PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/guest/adapters/markers/markers.map)
 set_target_properties(roctx64 PROPERTIES SOVERSION 4)
 
 if(VULKAN_INCLUDE_DIR)

@@ -2,7 +2,7 @@
 
 function(pitot_fuzz_target name)
     add_executable(fuzz.${name} ${name}.c ${ARGN})
-    target_link_libraries(fuzz.${name} PRIVATE recorder export)
+    target_link_libraries(fuzz.${name} PRIVATE recorder formats reports)
     set_target_properties(fuzz.${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
     if(PITOT_SANITIZE MATCHES fuzzer)
         target_link_options(fuzz.${name} PRIVATE -fsanitize=fuzzer)

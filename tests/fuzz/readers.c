@@ -3,16 +3,16 @@
 
 #include <string.h>
 
-#include "export/comparison_report.h"
-#include "export/findings_report.h"
-#include "export/query.h"
-#include "export/report.h"
-#include "export/rocprof.h"
-#include "export/tables.h"
+#include "formats/query.h"
+#include "formats/rocprof.h"
 #include "inputs/metric_files.h"
+#include "reports/comparison_report.h"
+#include "reports/findings_report.h"
+#include "reports/report.h"
 #include "support/messages.h"
 #include "support/unicode.h"
 #include "target.h"
+#include "views/tables.h"
 
 #define WHOLE_TRACE ((struct time_window){0, INT64_MAX})
 #define ADDED_METRICS "a: reduce(page_faults, max) / work_groups\nb: select(page_faults, [X=[1]]) - a\n"

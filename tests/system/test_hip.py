@@ -133,7 +133,7 @@ def disassembly(library, start, end):
 
 
 def test_the_listed_slots_and_versions_are_those_of_the_real_libraries():
-    listing = (SOURCE / "src" / "adapters" / "hip" / "functions.txt").read_text().splitlines()
+    listing = (SOURCE / "src" / "guest" / "adapters" / "hip" / "functions.txt").read_text().splitlines()
     listed = {symbol: (slot, version) for slot, name, version, *more in (line.split() for line in listing[2:])
               for symbol in (name, *more)}
     for major in (5, 6):

@@ -212,7 +212,7 @@ def test_two_loaders_keep_their_own_platforms():
 
 
 def test_the_generator_reads_a_dispatch_table_with_unions(monkeypatch):
-    monkeypatch.syspath_prepend(SOURCE / "src" / "adapters" / "generators")
+    monkeypatch.syspath_prepend(SOURCE / "src" / "guest" / "adapters" / "generators")
     api = importlib.import_module("opencl_prototypes").parse("""
         typedef struct _cl_icd_dispatch { union { first_t *clFirst; intptr_t tag; }; last_t *clLast; } cl_icd_dispatch;
         extern int clFirst(void); extern int clLast(void); extern int clOther(void);

@@ -3,7 +3,7 @@
 
 #include "adapters/vulkan/spirv.h"
 #include "adapters/vulkan/timer.h"
-#include "analysis/device_clock.h"
+#include "events/device_clock.h"
 
 enum {
     COMMANDS = 2000,
@@ -28,14 +28,14 @@ static uint64_t stamp_at(const struct model *model, int64_t host_ns)
 /* From stamps to the timeline, through the adapter's timer and then the fit. Some pauses outlast several wraps. */
 static void check_model(const struct model *model)
 {
-    static struct clock_sample samples[COMMANDS];
+    static struct command_stamps samples[COMMANDS];
     struct timer timer = {.ns_per_tick = model->ns_per_tick, .valid_bits = model->valid_bits};
     struct device_clock clock = {0};
     uint64_t seed = 5;
     int64_t now_ns = 1000000;
-    for (struct clock_sample *sample = samples; sample < samples + COMMANDS; sample++) {
+    for (struct command_stamps *sample = samples; sample < samples + COMMANDS; sample++) {
         now_ns += (int64_t)(random_below(&seed, 500) ? 1000000 + random_below(&seed, 9000000) : 20000000000);
-        *sample = (struct clock_sample){now_ns, UNKNOWN, now_ns + 2 * LATENCY_NS + DURATION_NS, {0}};
+        *sample = (struct command_stamps){now_ns, UNKNOWN, now_ns + 2 * LATENCY_NS + DURATION_NS, {0}};
         uint64_t *times = sample->device_ns;
         if (model->calibrates) {
             sample->queued_by_ns = now_ns + 2000;
@@ -47,7 +47,7 @@ static void check_model(const struct model *model)
         device_clock_add(&clock, sample);
     }
     device_clock_fit(&clock);
-    for (const struct clock_sample *sample = samples; sample < samples + COMMANDS; sample++) {
+    for (const struct command_stamps *sample = samples; sample < samples + COMMANDS; sample++) {
         struct command_times times = device_clock_convert(&clock, sample);
         assert_false(times.is_suspect);
         assert_in_range(times.ns[TIME_END] - times.ns[TIME_START], DURATION_NS - 200, DURATION_NS + 200);

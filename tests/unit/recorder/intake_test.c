@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "analysis/summary.h"
 #include "scratch_stream.h"
 #include "testing.h"
 #include "transport/segment.h"
 #include "transport/wire.h"
+#include "views/summary.h"
 
 #define CALL_ID 1000000
 

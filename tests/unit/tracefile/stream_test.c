@@ -155,7 +155,7 @@ TEST(samples_that_a_full_disk_refuses_are_counted)
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, limit.rlim_max});
     for (int i = 0; i < 7; i++)
-        stream_append_texts(scratch.writer, RECORD_SAMPLE, &(struct sample_record){0}, NULL, 0);
+        stream_append_texts(scratch.writer, RECORD_COUNTS, &(struct counts_record){0}, NULL, 0);
     struct stream_outcome outcome = stream_close(scratch.writer, &(struct ending_record){0});
     setrlimit(RLIMIT_FSIZE, &limit);
     assert_int_equal(outcome.unwritten_events, 7);

@@ -1,0 +1,7 @@
+# Used on both sides, and so held to libc.
+
+pitot_folder(base)
+pitot_folder(model base)
+pitot_folder(transport model)
+pitot_folder(metrics base)
+pitot_folder(perf base)

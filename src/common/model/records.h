@@ -1,0 +1,312 @@
+/* The records of a trace, which know no vendor. A record is a row of 64-bit fields, then any number of values, then
+ * texts that each end in a NUL. docs/trace-format.md explains every kind. Times are raw readings of their clock. */
+#ifndef MODEL_RECORDS_H
+#define MODEL_RECORDS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <pitot/types.h>
+
+enum record_kind {
+    RECORD_LAYOUT, /* describes another kind; the only one whose own layout and number are fixed for ever */
+    RECORD_PROCESS,
+    RECORD_ENDING,
+    RECORD_LOSS,
+    RECORD_WARNING,
+    RECORD_CLOCK,
+    RECORD_STRING,
+    RECORD_THREAD,
+    RECORD_RUNTIME,
+    RECORD_OPERATION,
+    RECORD_DEVICE,
+    RECORD_METRIC,
+    RECORD_REQUEST,
+    RECORD_COUNTER,
+    RECORD_COUNTS,
+    RECORD_PAUSE,
+    RECORD_QUEUE,
+    /* Spans, from here on. */
+    RECORD_CALL,
+    RECORD_DISPATCH,
+    RECORD_COPY,
+    RECORD_ALLOCATION,
+    RECORD_RANGE,
+    RECORD_KIND_COUNT
+};
+
+#define KIND_BIT(kind) (UINT32_C(1) << (kind))
+#define COMMAND_KINDS (KIND_BIT(RECORD_DISPATCH) | KIND_BIT(RECORD_COPY))
+#define SPAN_KINDS (KIND_BIT(RECORD_KIND_COUNT) - KIND_BIT(RECORD_CALL))
+
+enum {
+    RECORD_MAX_FIELDS = 32,
+    RECORD_MAX_VALUES = 32,
+    RECORD_MAX_TEXT_BYTES = 8192,
+};
+
+/* A view of a record that someone else owns. */
+struct record {
+    enum record_kind kind;
+    uint32_t value_count;
+    uint32_t text_bytes; /* 0, or the last byte is a NUL */
+    const void *fields;  /* the struct of its kind */
+    const uint64_t *values;
+    const char *text;
+};
+
+/* Values: how each field is predicted. Texts: the kind's name, then the fields' names. */
+struct layout_record {
+    uint64_t kind;
+    uint64_t key_field;
+};
+
+enum process_role {
+    ROLE_DESCENDANT,
+    ROLE_PROGRAM, /* an image of the process that the recorder started */
+    ROLE_LAUNCH,  /* the recorder's own account of that process, which it writes even if nothing is traced */
+};
+
+enum {
+    MAX_PASSES = 1024,
+    MAX_RUNS = 1 << 16,
+};
+
+/* Texts: host, command line. */
+struct process_record {
+    uint64_t pid;
+    uint64_t role;
+    uint64_t run;
+    uint64_t pass;
+    uint64_t rank_plus_one; /* 0 outside a parallel job */
+    uint64_t rank_count;
+    uint64_t start_ticks;
+    uint64_t origin_ns;      /* when recording began, by the clock of the clock records */
+    uint64_t origin_wall_ns; /* the same moment since the epoch */
+    uint64_t wall_error_ns;  /* how far that may be off; 0 if the clock was not synchronised */
+    uint64_t omitted_kinds;  /* OMITTED_ bits */
+    uint64_t filters_hash;   /* of the options that choose runtimes, kernels and stretches of time; 0 with none */
+};
+
+enum {
+    OMITTED_CALLS = 1,
+    OMITTED_STACKS = 2,
+    OMITTED_COPY_CHECKS = 4,
+    OMITTED_KERNELS = 8, /* some of them, by a filter */
+};
+
+enum ending_cause {
+    ENDING_UNKNOWN, /* it is gone, and nobody saw how */
+    ENDING_EXIT,
+    ENDING_SIGNAL,
+    ENDING_EXEC,
+    ENDING_STILL_RUNNING,
+    ENDING_CAUSE_COUNT
+};
+
+struct ending_record {
+    uint64_t cause;
+    uint64_t number;       /* the exit code or the signal */
+    uint64_t ticks;        /* when the recorder noticed */
+    uint64_t stop_ticks;   /* when a limit of time or size stopped the recording, or 0 */
+    uint64_t stream_count; /* of a launch: how many streams its recorder had made by then */
+};
+
+/* Text: the reason. */
+struct loss_record {
+    uint64_t records;
+};
+
+/* Text: the message. */
+struct warning_record {
+    uint64_t ticks;
+};
+
+struct clock_record {
+    uint64_t ticks;
+    uint64_t ns;
+};
+
+/* Text: the part of the string that starts at `offset`. */
+struct string_record {
+    uint64_t id;
+    uint64_t offset;
+};
+
+/* Text: the name. A later record renames the thread. */
+struct thread_record {
+    uint64_t tid;
+};
+
+/* Text: the name. */
+struct runtime_record {
+    uint64_t id;
+    uint64_t instance;
+    uint64_t version;
+};
+
+/* Values: the pitot_type of each parameter. Texts: the name, then the parameters' names. */
+struct operation_record {
+    uint64_t id;
+    uint64_t runtime;
+    uint64_t result_rule;
+    uint64_t returns;
+    uint64_t role;
+};
+
+/* Texts: the name, the architecture. A later record renames the device. */
+struct device_record {
+    uint64_t id;
+    uint64_t runtime;
+    uint64_t index;
+    uint64_t type;
+    uint64_t report_delay_ms;
+};
+
+/* Text: the name that the program gave it. A later record renames the queue, and most have none. */
+struct queue_record {
+    uint64_t id; /* as in its commands */
+};
+
+/* Texts: the name, the formula, and the architectures with commas between them, or none for all. */
+struct metric_record {
+    uint64_t layer; /* a higher one replaces a lower */
+};
+
+/* Text: the name of a metric that the run was asked to count. */
+struct request_record {
+    uint64_t job;
+};
+
+/* One of the raw counters or device properties of a set. Values: the size of each dimension, or the bits of a
+ * property's double. Texts: the name, then the dimensions' names. */
+struct counter_record {
+    uint64_t set;
+    uint64_t index;
+    uint64_t first; /* its place among the values of a sample */
+    uint64_t accumulation;
+    uint64_t is_property;
+};
+
+/* A stretch in which nothing that began was recorded: the program had paused, or no range of --range was open. It comes
+ * with no end when it begins, and again when it is over. */
+struct pause_record {
+    uint64_t start_ticks; /* 0 if it began before the first record */
+    uint64_t end_ticks;
+};
+
+/* The status of a span: a pitot_state, and flags. */
+enum {
+    STATUS_STATE_MASK = 0x7,
+    STATUS_REPLACES = 0x8,  /* an open record with this id came earlier, and this one takes its place */
+    STATUS_LAUNCHED = 0x10, /* a call in which a recorded command began */
+};
+
+/* The first member of every span. */
+struct span_record {
+    uint64_t id;
+    uint64_t status;
+    uint64_t tid;
+    uint64_t start_ticks;
+    uint64_t end_ticks;
+};
+
+/* Values: the arguments, then what it returned. A string argument's value is 1, or 0 for NULL.
+ * Texts: the string arguments that are not NULL. */
+struct call_record {
+    struct span_record span;
+    uint64_t operation;
+    uint64_t result;
+    uint64_t stack; /* a string with a frame on each line, or 0 */
+};
+
+/* How commands and allocations begin. */
+struct caused_record {
+    struct span_record span;
+    uint64_t call_id;
+    uint64_t stack;
+};
+
+struct command_record {
+    struct span_record span;
+    uint64_t call_id;
+    uint64_t stack; /* that of its call */
+    uint64_t device;
+    uint64_t queue;
+    uint64_t queued_within_ticks; /* of the start; 0 if unknown */
+    uint64_t queued_ns;           /* these four by the device's clock */
+    uint64_t submit_ns;
+    uint64_t start_ns;
+    uint64_t end_ns;
+};
+
+struct dispatch_record {
+    struct command_record command;
+    uint64_t name;
+    uint64_t grid[3];
+    uint64_t group[3];
+};
+
+/* Values: the counts of a dispatch from the one at `first` on. All ones is unknown. It repeats the dispatch, so that a
+ * reader needs no join. */
+struct counts_record {
+    struct dispatch_record dispatch;
+    uint64_t set;
+    uint64_t first;
+};
+
+struct copy_record {
+    struct command_record command;
+    uint64_t direction;
+    uint64_t bytes;
+    uint64_t is_asynchronous;
+    uint64_t is_redundant;
+};
+
+struct allocation_record {
+    struct span_record span;
+    uint64_t call_id;
+    uint64_t stack;
+    uint64_t runtime;
+    uint64_t address;
+    uint64_t bytes;
+};
+
+/* Values: none, or the queue whose commands alone count as inside a cross-thread range. */
+struct range_record {
+    struct span_record span;
+    uint64_t name;
+    uint64_t form; /* a pitot_range_form */
+    uint64_t depth;
+};
+
+/* A field is stored as its distance from a guess: the latest value of the field `base`, plus `step`. That value is
+ * from the same record if `base` comes earlier, and else from the record before. */
+struct field_layout {
+    const char *name;
+    uint8_t base;
+    uint8_t step;
+};
+
+struct kind_layout {
+    const char *name;
+    uint32_t field_count;
+    uint32_t key_field; /* values are guessed from the latest record with the same number in this field */
+    struct field_layout fields[RECORD_MAX_FIELDS];
+};
+
+extern const struct kind_layout kind_layouts[RECORD_KIND_COUNT];
+
+static inline bool kind_is_span(enum record_kind kind)
+{
+    return kind >= RECORD_CALL;
+}
+
+/* The text at `index`, or "" if there are not so many. */
+const char *record_text(const struct record *record, size_t index);
+
+/* A copy in one block, to be given to free(). NULL if there is no memory. */
+struct record *record_clone(const struct record *record);
+
+#endif

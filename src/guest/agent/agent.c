@@ -1,0 +1,92 @@
+/* The tool that `pitot record` loads into each process: it reads its settings and subscribes. It has no finaliser, so
+ * calls from exit handlers and late destructors are recorded like any other. */
+#include <stdlib.h>
+
+#include "agent/calls.h"
+#include "agent/capture.h"
+#include "agent/counters.h"
+#include "agent/definitions.h"
+#include "agent/sender.h"
+#include "agent/spans.h"
+#include "agent/stacks.h"
+
+/* `profile` may be NULL. */
+static pitot_status subscribe(pitot_tool *tool, pitot_context_options options, pitot_profile *profile)
+{
+    options.size = sizeof options;
+    bool is_for_ranges = options.kinds == PITOT_KIND_RANGE;
+    options.runtimes = is_for_ranges ? NULL : getenv(SETTING_RUNTIMES);
+    options.reentrant = true; /* a signal handler's call is either recorded or counted */
+    pitot_context *context;
+    pitot_status status = pitot_context_create(tool, &options, &context);
+    if (status == PITOT_OK && profile)
+        status = pitot_context_add_profile(context, profile);
+    if (status == PITOT_OK && !is_for_ranges)
+        capture_control(context);
+    return status == PITOT_OK ? pitot_context_start(context) : status;
+}
+
+/* Contexts hear of a record in the order in which they were made, and a stack must lie between its call's two halves.
+ */
+static pitot_status subscribe_to_calls(pitot_tool *tool, bool takes_stacks)
+{
+    const pitot_context_options calls = {
+        .kinds = PITOT_KIND_CALL, .on_begin = record_call_enter, .on_end = record_call_exit};
+    if (!takes_stacks)
+        return subscribe(tool, calls, NULL);
+    const pitot_context_options failures = {
+        .kinds = PITOT_KIND_CALL, .on_begin = take_stack_ahead, .on_end = record_stack_of_failure};
+    const pitot_context_options begins = {
+        .kinds = PITOT_KIND_CALL | PITOT_KIND_DISPATCH | PITOT_KIND_COPY | PITOT_KIND_ALLOCATION,
+        .on_begin = record_stack_at_begin,
+    };
+    stacks_initialize();
+    pitot_status status = subscribe(tool, failures, NULL);
+    if (status == PITOT_OK)
+        status = subscribe(tool, calls, NULL);
+    return status == PITOT_OK ? subscribe(tool, begins, NULL) : status;
+}
+
+static pitot_status subscribe_to_counters(pitot_tool *tool, struct span_settings *settings)
+{
+    const pitot_context_options options = {
+        .kinds = PITOT_KIND_COUNTERS,
+        .on_end = record_counters,
+        .user = settings,
+        .choose_profile = choose_counted,
+    };
+    pitot_profile *profile;
+    pitot_status status = counters_make_profile(tool, &profile);
+    return status == PITOT_OK && profile ? subscribe(tool, options, profile) : status;
+}
+
+pitot_status pitot_tool_initialize(pitot_tool *tool)
+{
+    static struct span_settings settings;
+    struct recorder_address recorder;
+    if (!address_read(&recorder) || !kernel_filter_read(&settings.kernels, SETTING_KERNEL, SETTING_EXCLUDE_KERNEL))
+        return PITOT_ERROR_ARGUMENT;
+    settings.records_calls = !getenv(SETTING_NO_CALLS);
+    sender_initialize(&recorder);
+    pitot_private_on_name(record_given_name);
+
+    const pitot_context_options others = {
+        .kinds = PITOT_KIND_DISPATCH | PITOT_KIND_COPY | PITOT_KIND_ALLOCATION | PITOT_KIND_WARNING,
+        .on_begin = record_span_begin,
+        .on_end = record_span_end,
+        .user = &settings,
+    };
+    const pitot_context_options ranges = {
+        .kinds = PITOT_KIND_RANGE,
+        .on_begin = record_range_begin,
+        .on_end = record_range_end,
+    };
+    pitot_status status = capture_start(tool, getenv(SETTING_RANGE), getenv(SETTING_PAUSED) != NULL);
+    if (status == PITOT_OK)
+        status = subscribe(tool, ranges, NULL);
+    if (status == PITOT_OK && settings.records_calls)
+        status = subscribe_to_calls(tool, getenv(SETTING_STACKS) != NULL);
+    if (status == PITOT_OK)
+        status = subscribe(tool, others, NULL);
+    return status == PITOT_OK ? subscribe_to_counters(tool, &settings) : status;
+}

@@ -1,0 +1,15 @@
+/* Whether to capture now: not while the program has paused, and with --range only while such a range is open. */
+#ifndef AGENT_CAPTURE_H
+#define AGENT_CAPTURE_H
+
+#include <pitot/tool.h>
+
+/* Subscribes to the markers. Call it before ranges are subscribed to, so that it hears of each first. */
+pitot_status capture_start(pitot_tool *tool, const char *range_name, bool starts_paused);
+
+/* Has the context paused whenever capture is off. For the initialiser only. */
+void capture_control(pitot_context *context);
+
+bool capture_is_on(void);
+
+#endif

@@ -1,0 +1,347 @@
+/* Spans: dispatches, copies and allocations between their begin and their end, kept in a block pool. */
+#include "core/spans.h"
+
+#include <string.h>
+
+#include "base/options.h"
+#include "base/private_api.h"
+#include "core/contexts.h"
+#include "core/origins.h"
+#include "core/samples.h"
+#include "memory/pool.h"
+
+/* A handle is the span's address under a serial number, so one that has ended is told from the span's next use.
+ * Linux gives no address above 48 bits unless it is asked to. */
+enum {
+    SERIAL_SHIFT = 48
+};
+
+enum {
+    QUEUED_STAMP_GAP_TICKS = 1 << 16
+};
+
+struct span {
+    _Atomic pitot_span handle; /* 0 once ended. The pool never reuses or unmaps this word */
+    context_set listeners;
+    uint32_t fork_count;
+    bool has_external_ids;
+    struct sample *sample; /* of a dispatch that is counted */
+    pitot_record record;
+    uint64_t external_ids[PITOT_MAX_TOOLS];
+};
+
+static _Atomic(pitot_pool *) pool;
+
+void spans_before_fork(void)
+{
+    if (pool)
+        pool_lock(pool);
+}
+
+void spans_after_fork(void)
+{
+    if (pool)
+        pool_unlock(pool);
+}
+
+static COLD pitot_status create_pool(void)
+{
+    const pitot_pool_options options = {
+        .size = sizeof options,
+        .object_size = sizeof(struct span),
+        .alignment = CACHE_LINE_BYTES,
+    };
+    pitot_pool *created;
+    pitot_status status = pitot_pool_create(&options, &created);
+    if (status != PITOT_OK)
+        return status;
+    pthread_mutex_lock(&core.lock);
+    pitot_pool *expected = NULL;
+    bool is_first = atomic_compare_exchange_strong(&pool, &expected, created);
+    pthread_mutex_unlock(&core.lock);
+    return is_first ? PITOT_OK : pitot_pool_destroy(created);
+}
+
+/* Here and below, `origin` may be NULL. */
+static ALWAYS_INLINE context_set awake_contexts(const struct origin *origin)
+{
+    return origin ? origin_listeners(origin) : atomic_load_explicit(&core.beginning, memory_order_acquire);
+}
+
+static const uint64_t *external_ids_of(const struct span *span)
+{
+    return span->has_external_ids ? span->external_ids : NULL;
+}
+
+/* Leaves `*made` NULL if nobody listens. */
+static ALWAYS_INLINE pitot_status make_span(const pitot_runtime *runtime, pitot_kind kind, const struct origin *origin,
+                                            struct span **made)
+{
+    *made = NULL;
+    context_set listeners = runtime_listeners(runtime, kind);
+    context_set counting = kind == PITOT_KIND_DISPATCH ? runtime_listeners(runtime, PITOT_KIND_COUNTERS) : 0;
+    if (!((listeners | counting) & awake_contexts(origin)))
+        return PITOT_OK;
+    if (!thread_get())
+        return FAILURE(PITOT_ERROR_MEMORY, "no memory for a thread's state");
+    void *memory = NULL;
+    pitot_status status = LIKELY(pool) ? PITOT_OK : create_pool();
+    if (status == PITOT_OK)
+        status = pitot_pool_allocate(pool, &memory);
+    if (status != PITOT_OK)
+        return status;
+
+    struct span *span = memory;
+    span->listeners = listeners;
+    span->fork_count = core.fork_count;
+    pitot_record *record = &span->record; /* the details and the rest are the caller's to set */
+    record->kind = kind;
+    record->state = PITOT_STATE_OPEN;
+    record->name_id = 0;
+    record->name = "";
+    record->runtime = &runtime->description;
+    record->end_ticks = 0;
+    *made = span;
+    return PITOT_OK;
+}
+
+static ALWAYS_INLINE void announce_here(struct span *span, const struct section *section)
+{
+    const struct thread *thread = section->thread;
+    pitot_record *record = &span->record;
+    record->thread_id = thread->id;
+    record->call_id = thread_call_id(thread);
+    record->start_ticks = record->kind == PITOT_KIND_ALLOCATION ? core_ticks() : command_start_ticks(thread);
+    span->listeners = deliver_begin(section_listeners(section, span->listeners), record, thread_external_ids(thread));
+    span->has_external_ids = thread->external_count > 0;
+    if (UNLIKELY(span->has_external_ids))
+        memcpy(span->external_ids, thread->external_tops, sizeof span->external_ids);
+}
+
+static ALWAYS_INLINE void announce_from(struct span *span, const struct section *section, const struct origin *origin)
+{
+    pitot_record *record = &span->record;
+    record->thread_id = origin->thread_id;
+    record->call_id = origin->call_id;
+    record->start_ticks = origin->start_ticks;
+    record->command.queued_ticks = origin->queued_ticks;
+    span->has_external_ids = origin_external_ids(origin, span->external_ids);
+    context_set listeners = section_admit(section, span->listeners & origin_listeners(origin));
+    span->listeners = deliver_begin(listeners, record, external_ids_of(span));
+}
+
+/* `device` is that of a dispatch, and else NULL. */
+static ALWAYS_INLINE pitot_span begin_span(struct span *span, const pitot_device *device, const struct origin *origin)
+{
+    struct thread *thread = own_thread;
+    struct section section = section_enter(thread);
+    pitot_record *record = &span->record;
+    record->id = section_new_id(&section);
+    if (origin)
+        announce_from(span, &section, origin);
+    else
+        announce_here(span, &section);
+    section_leave(&section);
+
+    context_set counting = device ? runtime_listeners(device->runtime, PITOT_KIND_COUNTERS) : 0;
+    span->sample = NULL;
+    if (UNLIKELY(counting))
+        span->sample = sample_begin(thread, device, record, counting & awake_contexts(origin), external_ids_of(span));
+    if (!span->listeners && !span->sample) {
+        (void)pitot_pool_free(pool, span);
+        return 0;
+    }
+    pitot_span handle = record->id << SERIAL_SHIFT | (uintptr_t)span;
+    atomic_store_explicit(&span->handle, handle, memory_order_relaxed);
+    return handle;
+}
+
+/* Points `*info` at a struct of our size: the caller's own, or else a copy in `storage`. Clears the handle first, so
+ * that every failure leaves it 0. */
+static ALWAYS_INLINE pitot_status read_info(const void **info, void *storage, size_t size, pitot_span *handle,
+                                            const char *function)
+{
+    if (!handle)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "%s: a required argument is NULL", function);
+    *handle = 0;
+    const void *theirs = *info;
+    if (LIKELY(theirs && *(const size_t *)theirs == size))
+        return PITOT_OK;
+    *info = storage;
+    return options_copy(storage, size, theirs, function);
+}
+
+static ALWAYS_INLINE pitot_status begin_dispatch(const pitot_dispatch_info *info, const struct origin *origin,
+                                                 pitot_span *handle)
+{
+    struct span *span;
+    pitot_status status = make_span(info->device->runtime, PITOT_KIND_DISPATCH, origin, &span);
+    if (!span)
+        return status;
+
+    const struct symbol *name = (const struct symbol *)info->name;
+    span->record.name = name->text;
+    span->record.name_id = name->id;
+    span->record.command = (pitot_command_details){
+        .device = &info->device->description,
+        .queue = info->queue,
+        .grid = {info->grid[0], info->grid[1], info->grid[2]},
+        .group = {info->group[0], info->group[1], info->group[2]},
+    };
+    *handle = begin_span(span, info->device, origin);
+    return PITOT_OK;
+}
+
+pitot_status pitot_dispatch_begin(const pitot_dispatch_info *info, pitot_span *handle)
+{
+    pitot_dispatch_info storage;
+    const void *usable = info;
+    pitot_status status = read_info(&usable, &storage, sizeof storage, handle, __func__);
+    if (status != PITOT_OK)
+        return status;
+    info = usable;
+    if (!info->device || !info->name)
+        return NULL_ARGUMENT();
+    if (UNLIKELY(info->origin)) /* expanded twice, so that the usual form tests for an origin only here */
+        return begin_dispatch(info, (const struct origin *)info->origin, handle);
+    return begin_dispatch(info, NULL, handle);
+}
+
+static ALWAYS_INLINE pitot_status begin_copy(const pitot_copy_info *info, const struct origin *origin,
+                                             pitot_span *handle)
+{
+    struct span *span;
+    pitot_status status = make_span(info->device->runtime, PITOT_KIND_COPY, origin, &span);
+    if (!span)
+        return status;
+
+    span->record.command = (pitot_command_details){
+        .device = &info->device->description,
+        .queue = info->queue,
+        .direction = info->direction,
+        .is_asynchronous = info->is_asynchronous,
+        .bytes = info->bytes,
+    };
+    *handle = begin_span(span, NULL, origin);
+    return PITOT_OK;
+}
+
+pitot_status pitot_copy_begin(const pitot_copy_info *info, pitot_span *handle)
+{
+    pitot_copy_info storage;
+    const void *usable = info;
+    pitot_status status = read_info(&usable, &storage, sizeof storage, handle, __func__);
+    if (status != PITOT_OK)
+        return status;
+    info = usable;
+    if (!info->device)
+        return NULL_ARGUMENT();
+    if ((unsigned)info->direction > PITOT_COPY_UNMAP)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_copy_begin: %d is no direction", (int)info->direction);
+    if (UNLIKELY(info->origin))
+        return begin_copy(info, (const struct origin *)info->origin, handle);
+    return begin_copy(info, NULL, handle);
+}
+
+pitot_status pitot_allocation_begin(const pitot_allocation_info *info, pitot_span *handle)
+{
+    pitot_allocation_info storage;
+    const void *usable = info;
+    pitot_status status = read_info(&usable, &storage, sizeof storage, handle, __func__);
+    if (status != PITOT_OK)
+        return status;
+    info = usable;
+    if (!info->runtime)
+        return NULL_ARGUMENT();
+    struct span *span;
+    status = make_span(info->runtime, PITOT_KIND_ALLOCATION, NULL, &span);
+    if (!span)
+        return status;
+
+    span->record.allocation = (pitot_allocation_details){info->address, info->bytes};
+    *handle = begin_span(span, NULL, NULL);
+    return PITOT_OK;
+}
+
+static struct span *live_span(pitot_span handle)
+{
+    struct span *span = (struct span *)(uintptr_t)(handle & ((UINT64_C(1) << SERIAL_SHIFT) - 1));
+    return span && atomic_load_explicit(&span->handle, memory_order_relaxed) == handle ? span : NULL;
+}
+
+static bool is_command(const struct span *span)
+{
+    return span->record.kind & (PITOT_KIND_DISPATCH | PITOT_KIND_COPY);
+}
+
+const pitot_sample *pitot_span_sample(pitot_span handle)
+{
+    const struct span *span = live_span(handle);
+    return span && span->sample ? sample_readings(span->sample) : NULL;
+}
+
+pitot_status pitot_span_note_redundant(pitot_span handle)
+{
+    struct span *span = live_span(handle);
+    if (span && span->record.kind == PITOT_KIND_COPY)
+        span->record.command.is_redundant = true;
+    else if (handle)
+        return FAILURE(PITOT_ERROR_HANDLE, "pitot_span_note_redundant: the span has ended, or is no copy");
+    return PITOT_OK;
+}
+
+void pitot_private_amend(pitot_span handle, const pitot_dispatch_info *info)
+{
+    struct span *span = live_span(handle);
+    if (!span)
+        return;
+    pitot_command_details *command = &span->record.command;
+    command->queue = info->queue;
+    memcpy(command->grid, info->grid, sizeof command->grid);
+    memcpy(command->group, info->group, sizeof command->group);
+}
+
+pitot_status pitot_span_queued(pitot_span handle)
+{
+    if (!handle)
+        return PITOT_OK;
+    struct span *span = live_span(handle);
+    if (!span || !is_command(span))
+        return FAILURE(PITOT_ERROR_HANDLE, "pitot_span_queued: the span has ended, or is no command");
+    /* The fit keeps few of these bounds, so a burst of launches need not pay for one each. */
+    struct thread *thread = own_thread;
+    uint64_t start_ticks = span->record.start_ticks;
+    if (thread && start_ticks - thread->last_queued_ticks < QUEUED_STAMP_GAP_TICKS)
+        return PITOT_OK;
+    if (thread)
+        thread->last_queued_ticks = start_ticks;
+    span->record.command.queued_ticks = core_ticks();
+    return PITOT_OK;
+}
+
+pitot_status pitot_span_end(pitot_span handle, pitot_state state, const pitot_device_times *times)
+{
+    if (!handle)
+        return PITOT_OK;
+    if (state == PITOT_STATE_OPEN || (unsigned)state > PITOT_STATE_CANCELLED)
+        return FAILURE(PITOT_ERROR_ARGUMENT, "pitot_span_end: %d is no state for an end", (int)state);
+    struct span *span = live_span(handle);
+    if (!span)
+        return FAILURE(PITOT_ERROR_HANDLE, "pitot_span_end: the span has already ended");
+    atomic_store_explicit(&span->handle, 0, memory_order_relaxed);
+
+    struct thread *thread = span->fork_count == core.fork_count ? thread_get() : NULL;
+    const uint64_t *external_ids = external_ids_of(span);
+    if (thread) {
+        span->record.state = state;
+        span->record.end_ticks = core_ticks();
+        if (times && is_command(span))
+            span->record.command.times = *times;
+        struct section section = section_enter(thread);
+        deliver_end(span->listeners, &span->record, external_ids);
+        section_leave(&section);
+    }
+    if (UNLIKELY(span->sample))
+        sample_end(span->sample, thread, &span->record, external_ids);
+    return pitot_pool_free(pool, span);
+}

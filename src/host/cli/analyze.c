@@ -1,0 +1,87 @@
+/* pitot analyze */
+#include "base/compiler.h"
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "events/pauses.h"
+#include "reports/findings_report.h"
+
+enum {
+    OPTION_FORMAT
+};
+
+enum {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+};
+
+static const struct cli_option options[] = {
+    [OPTION_FORMAT] = {"format", 0, "text|json", "the form of the findings (default: text)"},
+};
+
+static void print_hints(FILE *file, const struct trace *trace, const finding_list *findings)
+{
+    uint64_t omitted = trace_launch(trace)->stored_start.omitted_kinds;
+    bool has_copies = false;
+    bool has_pauses = false;
+    bool has_holes = false;
+    ARRAY_EACH (process, &trace->processes) {
+        has_copies |= stream_count_records(&(*process)->stream, KIND_BIT(RECORD_COPY)) > 1;
+        has_pauses |= process_has_pauses(*process);
+        has_holes |= process_may_hide_work(*process) && !process_omits_kernels(*process);
+    }
+    const struct {
+        bool applies;
+        const char *text;
+    } hints[] = {
+        {omitted & OMITTED_CALLS, "The trace has no calls, so waits, builds and failures were not looked for."},
+        {omitted & OMITTED_KERNELS, "Kernels were filtered, so idle time, waits and launch overhead were not judged."},
+        {has_holes, "Where records were lost, idle time, waits and launch overhead were not judged."},
+        {has_pauses, "Only a part of the run was recorded, and gaps that span a pause were not judged."},
+        {(omitted & OMITTED_STACKS) && findings->count, "Record with --stacks for source lines."},
+        {(omitted & OMITTED_COPY_CHECKS) && has_copies, "Record with --hash-copies to look for redundant transfers."},
+        {!(omitted & OMITTED_COPY_CHECKS) && has_copies && findings->count,
+         "--hash-copies slows the calls that transfer data: record without it to judge idle time."},
+    };
+    const char *gap = "\n";
+    for (size_t i = 0; i < COUNT_OF(hints); i++) {
+        if (hints[i].applies) {
+            fprintf(file, "%s%s\n", gap, hints[i].text);
+            gap = "";
+        }
+    }
+}
+
+static bool write_findings(struct trace *trace, FILE *file, const void *settings)
+{
+    const struct invocation *invocation = settings;
+    finding_list findings;
+    findings_build(&findings, trace);
+    if (invocation->choices[OPTION_FORMAT] == FORMAT_JSON) {
+        struct json json = {.file = file, .line_depth = 2};
+        json_open(&json, NULL, '{');
+        findings_json(&json, &findings);
+        json_close(&json, '}');
+    } else {
+        findings_text(file, &findings);
+        print_hints(file, trace, &findings);
+    }
+    findings_free(&findings);
+    return true;
+}
+
+static int run(const struct invocation *invocation)
+{
+    return run_reading_job(
+        &(struct reading_job){.trace_path = invocation->operands[0], .write = write_findings, .settings = invocation});
+}
+
+const struct cli_command analyze_command = {
+    .name = "analyze",
+    .operands = "DIR",
+    .summary = "Say what to fix, ranked by the time at stake",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .operand_count = 1,
+    .failure_status = STATUS_FAILED,
+    .run = run,
+};

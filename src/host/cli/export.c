@@ -1,0 +1,137 @@
+/* pitot export */
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/definitions.h"
+#include "cli/reading.h"
+#include "events/ranks.h"
+#include "formats/database.h"
+#include "formats/rocprof.h"
+#include "support/messages.h"
+#include "support/output.h"
+#include "support/units.h"
+#include "views/timeline.h"
+
+enum {
+    OPTION_FORMAT,
+    OPTION_OUTPUT,
+    OPTION_FORCE,
+    OPTION_DEFS,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_RANK,
+};
+
+enum {
+    FORMAT_PERFETTO,
+    FORMAT_CHROME,
+    FORMAT_SQLITE,
+    FORMAT_ROCPROF,
+};
+
+#define LIKELY_TOO_SHORT_NS 10000
+
+static const char *const endings[] = {[FORMAT_CHROME] = "json", [FORMAT_SQLITE] = "db,sqlite,sqlite3"};
+
+static const struct cli_option options[] = {
+    [OPTION_FORMAT] = {"format", 0, "perfetto|chrome|sqlite|rocprof-csv",
+                       "the form (default: by the ending of PATH, else perfetto)"},
+    [OPTION_OUTPUT] = {"output", 'o', "PATH", "the file, - for stdout, or the folder of rocprof-csv (required)"},
+    [OPTION_FORCE] = {"force", 'f', NULL, "replace PATH if it exists"},
+    [OPTION_DEFS] = DEFS_OPTION,
+    [OPTION_FROM] = {"from", 0, "TIME", "leave out what ends before TIME (1.5s, 200ms; plain: ns)"},
+    [OPTION_TO] = {"to", 0, "TIME", "leave out what begins after TIME"},
+    [OPTION_RANK] = {"rank", 0, "LIST", "only these ranks of a parallel job (0,2-5)"},
+};
+
+struct settings {
+    int format;
+    struct time_window window;
+    const char *ranks; /* or NULL */
+    const char *path;
+    bool may_replace;
+};
+
+static bool write_database(struct trace *trace, const FILE *file)
+{
+    const char *name = output_temporary_name(file);
+    return name ? database_export(name, trace) : fail("the sqlite format needs a regular file, not stdout or a pipe");
+}
+
+static bool write_export(struct trace *trace, FILE *file, const void *user)
+{
+    const struct settings *settings = user;
+    if (settings->format == FORMAT_PERFETTO && isatty(fileno(file)))
+        return fail("the perfetto format is binary; write it to a file, not to a terminal");
+    if (settings->ranks && !trace_select_ranks(trace, settings->ranks))
+        return false;
+    if (settings->window.from_ns > trace->duration_ns)
+        warn("the window begins after the trace ends, at %s", format_duration((double)trace->duration_ns).text);
+    if (settings->format == FORMAT_SQLITE)
+        return write_database(trace, file);
+    if (settings->format == FORMAT_ROCPROF)
+        return export_rocprof(trace, settings->window, settings->path, settings->may_replace);
+    if (settings->format == FORMAT_PERFETTO)
+        export_perfetto(trace, settings->window, file);
+    else
+        export_chrome(trace, settings->window, file);
+    return true;
+}
+
+static bool read_time(const struct invocation *invocation, int option, int64_t *ns)
+{
+    const char *text = invocation->values[option];
+    if (text && !parse_time(text, 1, ns))
+        return fail("--%s needs a time such as 1.5s or 200ms, or whole nanoseconds, not '%s'", options[option].name,
+                    text);
+    if (text && *ns > 0 && *ns < LIKELY_TOO_SHORT_NS && !text[strspn(text, "0123456789")])
+        warn("--%s %s is in nanoseconds; for seconds, write %ss", options[option].name, text, text);
+    return true;
+}
+
+static bool read_settings(const struct invocation *invocation, struct settings *settings)
+{
+    *settings = (struct settings){
+        .format =
+            choose_format(invocation, OPTION_FORMAT, invocation->values[OPTION_OUTPUT], endings, COUNT_OF(endings)),
+        .window = {0, INT64_MAX},
+        .ranks = invocation->values[OPTION_RANK],
+        .path = invocation->values[OPTION_OUTPUT],
+        .may_replace = invocation->values[OPTION_FORCE] != NULL,
+    };
+    struct time_window *window = &settings->window;
+    if (!settings->path)
+        return fail("'pitot export' needs -o PATH; see 'pitot export --help'");
+    if (settings->format == FORMAT_SQLITE && (invocation->values[OPTION_FROM] || invocation->values[OPTION_TO]))
+        return fail("--from and --to do not apply to the sqlite format; select by start_ns and end_ns in SQL");
+    if (!read_time(invocation, OPTION_FROM, &window->from_ns) || !read_time(invocation, OPTION_TO, &window->to_ns))
+        return false;
+    return window->from_ns <= window->to_ns || fail("--from is later than --to");
+}
+
+static int run(const struct invocation *invocation)
+{
+    struct settings settings;
+    if (!read_settings(invocation, &settings))
+        return STATUS_FAILED;
+    return run_reading_job(&(struct reading_job){
+        .trace_path = invocation->operands[0],
+        .output_path = settings.format == FORMAT_ROCPROF ? NULL : settings.path,
+        .definition_paths = invocation->all_values[OPTION_DEFS].items,
+        .definition_count = invocation->all_values[OPTION_DEFS].count,
+        .may_replace = settings.may_replace,
+        .write = write_export,
+        .settings = &settings,
+    });
+}
+
+const struct cli_command export_command = {
+    .name = "export",
+    .operands = "DIR",
+    .summary = "Write a trace as a timeline, a database or rocprofv3's CSV files",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .operand_count = 1,
+    .failure_status = STATUS_FAILED,
+    .run = run,
+};

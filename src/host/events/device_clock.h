@@ -1,0 +1,52 @@
+/* Fits a device's clock to the timeline, from nothing but its commands.
+ *
+ * A command is stamped no earlier than its call began, is queued before that call returns, and ends before the host
+ * hears of it. Each command so bounds the offset between the clocks from both sides, and the fit is the straight line
+ * that keeps farthest from all bounds. Where no one line fits (the drift changed, the clock wrapped) there are several.
+ * A command is converted along one line only. */
+#ifndef EVENTS_DEVICE_CLOCK_H
+#define EVENTS_DEVICE_CLOCK_H
+
+#include "base/map.h"
+#include "events/timebase.h"
+
+enum {
+    TIME_QUEUED,
+    TIME_SUBMIT,
+    TIME_START,
+    TIME_END,
+    TIME_COUNT
+};
+
+struct command_stamps {
+    int64_t launch_ns;              /* these three on the timeline */
+    int64_t queued_by_ns;           /* or UNKNOWN */
+    int64_t known_ns;               /* when the host heard of the end */
+    uint64_t device_ns[TIME_COUNT]; /* 0 is unknown */
+};
+
+struct command_times {
+    int64_t ns[TIME_COUNT]; /* or UNKNOWN */
+    bool is_suspect;        /* some are missing, out of order or impossible; those given are forced into the possible */
+    bool has_duration;      /* start and end can be trusted */
+};
+
+struct epoch;
+
+/* A zeroed one is ready for samples. */
+struct device_clock {
+    bool has_reference;
+    uint64_t reference_device_ns;
+    int64_t reference_ns;
+    struct map epochs;
+    struct epoch *latest;
+    int64_t error_ns; /* how far a converted time may be off, at the worst; UNKNOWN with no usable sample */
+};
+
+/* First add every stamps, then fit, then convert the same samples. */
+void device_clock_add(struct device_clock *clock, const struct command_stamps *stamps);
+void device_clock_fit(struct device_clock *clock);
+struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps);
+void device_clock_free(struct device_clock *clock);
+
+#endif

@@ -1,0 +1,29 @@
+/* What a process did unseen: in its pauses, behind the kernel filters, and in lost records. A device only seems idle
+ * there. */
+#ifndef EVENTS_PAUSES_H
+#define EVENTS_PAUSES_H
+
+#include "events/intervals.h"
+#include "events/trace.h"
+
+static inline bool process_has_pauses(const struct process *process)
+{
+    return stream_count_records(&process->stream, KIND_BIT(RECORD_PAUSE)) > 0;
+}
+
+static inline bool process_omits_kernels(const struct process *process)
+{
+    return process->stored_start.omitted_kinds & OMITTED_KERNELS;
+}
+
+/* A limit of size loses only what came after the recording stopped. Damage is known once the stream has been read. */
+static inline bool process_may_hide_work(const struct process *process)
+{
+    return process_omits_kernels(process) || process->losses.count > (process->stop_ns != UNKNOWN) ||
+           process->stream.damaged_parts;
+}
+
+/* Adds the stretches in which recording was paused. One that never ended lasts for ever. */
+void process_read_pauses(struct process *process, struct intervals *pauses);
+
+#endif

@@ -1,0 +1,37 @@
+/* What to fix: the rules of docs/findings.md, applied to a trace. They know no vendor. */
+#ifndef FINDINGS_FINDINGS_H
+#define FINDINGS_FINDINGS_H
+
+#include "events/trace.h"
+
+enum idle_cause {
+    IDLE_HOST_COMPUTING,
+    IDLE_HOST_BLOCKED,
+    IDLE_COMPILING,
+    IDLE_DEPENDENCY,
+    IDLE_LAUNCH_LATENCY,
+    IDLE_CAUSE_COUNT
+};
+
+/* Its figures are means for one run. The texts may hold anything that a program's names do. */
+struct finding {
+    const char *rule;
+    char *subject;
+    int64_t count;
+    int64_t cost_ns;
+    int64_t bytes; /* or UNKNOWN */
+    char *where;   /* or NULL */
+    char *evidence;
+    char *advice;
+    bool is_urgent; /* a crash or a hang, which comes first whatever it cost */
+    bool has_causes;
+    int64_t causes_ns[IDLE_CAUSE_COUNT]; /* they add up to the cost */
+};
+
+/* The urgent ones first, and then the costliest. A zeroed one is empty. */
+typedef ARRAY(struct finding) finding_list;
+
+void findings_build(finding_list *findings, struct trace *trace);
+void findings_free(finding_list *findings);
+
+#endif

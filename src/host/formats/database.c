@@ -1,0 +1,129 @@
+/* A trace's tables in SQLite. */
+#include "formats/database.h"
+
+#include "support/messages.h"
+
+struct filling {
+    sqlite3_stmt *inserts[TABLE_COUNT];
+    uint32_t columns[TABLE_COUNT];
+    int error;
+    uint64_t duplicates;
+};
+
+static const char *const type_names[] = {
+    [COLUMN_KEY] = "INTEGER PRIMARY KEY",
+    [COLUMN_INTEGER] = "INTEGER",
+    [COLUMN_REAL] = "REAL",
+    [COLUMN_TEXT] = "TEXT",
+};
+
+bool database_create(const char *path, sqlite3 **database)
+{
+    sqlite3_str *script = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(script, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32768;"
+                                  "PRAGMA user_version = 1;");
+    for (size_t table = 0; table < TABLE_COUNT; table++) {
+        const struct table_description *description = &trace_tables[table];
+        sqlite3_str_appendf(script, "CREATE TABLE %s (", description->name);
+        for (size_t i = 0; i < description->column_count; i++)
+            sqlite3_str_appendf(script, "%s%s %s", i ? ", " : "", description->columns[i].name,
+                                type_names[description->columns[i].type]);
+        sqlite3_str_appendall(script, ");");
+    }
+    char *sql = must_have(sqlite3_str_finish(script));
+    int error = sqlite3_open_v2(path, database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+    if (!error)
+        error = sqlite3_exec(*database, sql, NULL, NULL, NULL);
+    sqlite3_free(sql);
+    return !error || fail("cannot make a database: %s", sqlite3_errstr(error));
+}
+
+static int prepare_insert(sqlite3 *database, const struct table_description *table, uint32_t columns,
+                          sqlite3_stmt **insert)
+{
+    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(text, "INSERT OR FAIL INTO %s VALUES (?", table->name);
+    for (size_t i = 1; i < table->column_count; i++)
+        sqlite3_str_appendall(text, columns >> i & 1 ? ", ?" : ", NULL");
+    sqlite3_str_appendall(text, ")");
+    char *sql = must_have(sqlite3_str_finish(text));
+    int error = sqlite3_prepare_v2(database, sql, -1, insert, NULL);
+    sqlite3_free(sql);
+    return error;
+}
+
+static void bind(sqlite3_stmt *insert, int parameter, enum column_type type, union cell cell)
+{
+    if (type == COLUMN_TEXT)
+        sqlite3_bind_text(insert, parameter, cell.text, -1, SQLITE_STATIC);
+    else if (type == COLUMN_REAL)
+        sqlite3_bind_double(insert, parameter, cell.real);
+    else if (cell.integer == UNKNOWN)
+        sqlite3_bind_null(insert, parameter);
+    else
+        sqlite3_bind_int64(insert, parameter, cell.integer);
+}
+
+static void insert_row(enum table_id table, const union cell *cells, void *user)
+{
+    struct filling *filling = user;
+    if (filling->error)
+        return;
+    sqlite3_stmt *insert = filling->inserts[table];
+    const struct table_description *description = &trace_tables[table];
+    int parameter = 0;
+    for (size_t i = 0; i < description->column_count; i++) {
+        if (filling->columns[table] >> i & 1)
+            bind(insert, ++parameter, description->columns[i].type, cells[i]);
+    }
+    int result = sqlite3_step(insert);
+    sqlite3_reset(insert);
+    if (result == SQLITE_CONSTRAINT)
+        filling->duplicates++;
+    else if (result != SQLITE_DONE)
+        filling->error = result;
+}
+
+/* Returns SQLite's error. */
+static int fill(sqlite3 *database, struct trace *trace, const struct selection *wanted)
+{
+    struct filling filling = {.error = sqlite3_exec(database, "BEGIN", NULL, NULL, NULL)};
+    uint32_t tables = 0;
+    for (size_t table = 0; table < TABLE_COUNT && !filling.error; table++) {
+        tables |= wanted->columns[table] ? TABLE_BIT(table) : 0;
+        filling.columns[table] = wanted->columns[table] | FIRST_COLUMN;
+        filling.error = prepare_insert(database, &trace_tables[table], filling.columns[table], &filling.inserts[table]);
+    }
+    if (!filling.error)
+        tables_read(trace, tables, insert_row, &filling);
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        sqlite3_finalize(filling.inserts[table]);
+    if (!filling.error)
+        filling.error = sqlite3_exec(database, "COMMIT", NULL, NULL, NULL);
+
+    if (filling.duplicates)
+        trace_add_warning(trace, format_string("the trace is damaged: rows that repeat an id were left out"));
+    return filling.error;
+}
+
+bool database_fill(sqlite3 *database, struct trace *trace, const struct selection *wanted)
+{
+    int error = fill(database, trace, wanted);
+    return !error ||
+           fail("cannot load the trace's tables: %s (a large query needs room in TMPDIR)", sqlite3_errstr(error));
+}
+
+bool database_export(const char *path, struct trace *trace)
+{
+    /* SQLite would take a name that begins with "file:" for a URI. */
+    char *plain_path = format_string("%s%s", *path == '/' ? "" : "./", path);
+    sqlite3 *database = NULL;
+    bool is_made = database_create(plain_path, &database);
+    struct selection all;
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        all.columns[table] = ALL_COLUMNS;
+    int error = is_made ? fill(database, trace, &all) : 0;
+    sqlite3_close(database);
+    free(plain_path);
+    return is_made && (!error || fail("cannot write the database: %s", sqlite3_errstr(error)));
+}

@@ -1,0 +1,26 @@
+/* A trace's tables in SQLite. Each function says why if it fails. */
+#ifndef FORMATS_DATABASE_H
+#define FORMATS_DATABASE_H
+
+#include <sqlite3.h>
+
+#include "views/tables.h"
+
+/* Creates every table, empty. The path "" is a private database that spills to a temporary file as it grows. The
+ * handle needs sqlite3_close() whatever happens. */
+bool database_create(const char *path, sqlite3 **database);
+
+#define FIRST_COLUMN UINT32_C(1)
+#define ALL_COLUMNS UINT32_MAX
+
+struct selection {
+    uint32_t columns[TABLE_COUNT]; /* a bit for each */
+};
+
+/* Fills the tables of which any column is wanted. Their other columns may be left NULL. */
+bool database_fill(sqlite3 *database, struct trace *trace, const struct selection *wanted);
+
+/* Writes every table to a file that is empty or absent. */
+bool database_export(const char *path, struct trace *trace);
+
+#endif

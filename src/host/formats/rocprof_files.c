@@ -1,0 +1,153 @@
+/* The folder of a rocprof-csv export. */
+#include "formats/rocprof_files.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "support/messages.h"
+#include "views/histogram.h"
+
+#define STATS_COLUMNS "Name,Calls,TotalDurationNs,AverageNs,Percentage,MinNs,MaxNs,StdDev"
+
+struct statistic {
+    struct group_key key;
+    int64_t count;
+    int64_t total_ns;
+    int64_t repeated_ns;
+    int64_t min_ns;
+    int64_t max_ns;
+    double mean_ns;
+    double squares; /* of the distances from the mean, by Welford's method */
+};
+
+static void put_header(struct csv *csv, const char *columns)
+{
+    char *copy = must_have(strdup(columns));
+    for (char *rest = copy, *column; (column = strsep(&rest, ","));)
+        csv_cell(csv, column);
+    csv_end_row(csv);
+    free(copy);
+}
+
+static struct rocprof_file *add_file(struct rocprof_folder *folder, const char *name, const char *columns)
+{
+    struct rocprof_file *file = NEW(struct rocprof_file);
+    char *path = format_string("%s/%s.csv", folder->path, name);
+    folder->has_failed = !output_open(&file->output, path, true);
+    free(path);
+    if (folder->has_failed) {
+        free(file);
+        return NULL;
+    }
+    file->name = must_have(strdup(name));
+    file->csv = csv_begin(file->output.file);
+    file->csv.quotes_all_text = true;
+    file->csv.line_end = "\n";
+    put_header(&file->csv, columns);
+    must(array_push(&folder->files, file));
+    return file;
+}
+
+struct rocprof_file *rocprof_open(struct rocprof_folder *folder, const char *stem, const char *suffix,
+                                  const char *columns)
+{
+    if (folder->has_failed)
+        return NULL;
+    char *name = format_string("%s%s", stem, suffix);
+    struct rocprof_file *found = NULL;
+    ARRAY_EACH (file, &folder->files) {
+        if (strcmp((*file)->name, name) == 0)
+            found = *file;
+    }
+    if (!found)
+        found = add_file(folder, name, columns);
+    free(name);
+    return found;
+}
+
+void rocprof_count(struct rocprof_file *file, const char *name, int64_t duration_ns)
+{
+    struct statistic *statistic = groups_get(&file->statistics, name, NULL, sizeof *statistic);
+    statistic->min_ns = statistic->count++ ? MIN(statistic->min_ns, duration_ns) : duration_ns;
+    statistic->total_ns = add_saturating(statistic->total_ns, duration_ns);
+    statistic->max_ns = MAX(statistic->max_ns, duration_ns);
+    double distance = (double)duration_ns - statistic->mean_ns;
+    statistic->mean_ns += distance / (double)statistic->count;
+    statistic->squares += distance * ((double)duration_ns - statistic->mean_ns);
+}
+
+void rocprof_discount(struct rocprof_file *file, const char *name, int64_t repeated_ns)
+{
+    struct statistic *statistic = groups_find(&file->statistics, name, NULL);
+    if (statistic)
+        statistic->repeated_ns = add_saturating(statistic->repeated_ns, repeated_ns);
+}
+
+static int64_t total_of(const struct statistic *statistic)
+{
+    return MAX(statistic->total_ns - statistic->repeated_ns, 0);
+}
+
+static int compare_statistics(const void *left_item, const void *right_item)
+{
+    const struct statistic *left = *(void *const *)left_item;
+    const struct statistic *right = *(void *const *)right_item;
+    int order = COMPARE(total_of(right), total_of(left));
+    return order ? order : strcmp(left->key.name, right->key.name);
+}
+
+static void put_statistics(struct csv *csv, struct groups *statistics)
+{
+    double total_ns = 0;
+    ARRAY_EACH (item, &statistics->all)
+        total_ns += (double)total_of(*item);
+    array_sort(&statistics->all, compare_statistics);
+    ARRAY_EACH (item, &statistics->all) {
+        const struct statistic *row = *item;
+        csv_cell(csv, row->key.name);
+        csv_integer(csv, row->count);
+        csv_integer(csv, total_of(row));
+        csv_real(csv, (double)row->total_ns / (double)row->count);
+        csv_real(csv, total_ns > 0 ? 100 * (double)total_of(row) / total_ns : NAN);
+        csv_integer(csv, row->min_ns);
+        csv_integer(csv, row->max_ns);
+        csv_real(csv, row->count > 1 ? sqrt(row->squares / (double)(row->count - 1)) : 0);
+        csv_end_row(csv);
+    }
+}
+
+static void add_statistics(struct rocprof_folder *folder, struct rocprof_file *source)
+{
+    const char *suffix = strrchr(source->name, '_');
+    if (!suffix || strcmp(suffix, "_trace") != 0)
+        return;
+    char *stem = must_have(strndup(source->name, (size_t)(suffix - source->name)));
+    struct rocprof_file *file = rocprof_open(folder, stem, "_stats", STATS_COLUMNS);
+    if (file)
+        put_statistics(&file->csv, &source->statistics);
+    free(stem);
+}
+
+bool rocprof_finish(struct rocprof_folder *folder)
+{
+    for (size_t i = 0, count = folder->files.count; i < count; i++)
+        add_statistics(folder, folder->files.items[i]);
+    /* A full disk must show before the first file takes its name. */
+    bool is_whole = !folder->has_failed;
+    ARRAY_EACH (file, &folder->files) {
+        if (is_whole && (fflush((*file)->output.file) != 0 || ferror((*file)->output.file)))
+            is_whole = fail("cannot write '%s/%s.csv': %s", folder->path, (*file)->name, strerror(errno));
+    }
+    ARRAY_EACH (file, &folder->files) {
+        if (is_whole)
+            is_whole = output_close(&(*file)->output, true);
+        else
+            output_discard(&(*file)->output);
+        groups_free(&(*file)->statistics);
+        free((*file)->name);
+        free(*file);
+    }
+    array_free(&folder->files);
+    return is_whole;
+}

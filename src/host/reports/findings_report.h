@@ -1,0 +1,16 @@
+/* Findings for people, and for programs. */
+#ifndef REPORTS_FINDINGS_REPORT_H
+#define REPORTS_FINDINGS_REPORT_H
+
+#include "findings/findings.h"
+#include "support/json.h"
+
+void findings_text(FILE *file, const finding_list *findings);
+
+/* A line for each of the first three, to end a summary with. */
+void findings_brief(FILE *file, const finding_list *findings);
+
+/* The array under the key "findings", in an object that is open. docs/findings.md lists its keys. */
+void findings_json(struct json *json, const finding_list *findings);
+
+#endif

@@ -1,0 +1,28 @@
+/* A summary for people, and for programs. */
+#ifndef REPORTS_REPORT_H
+#define REPORTS_REPORT_H
+
+#include <stdio.h>
+
+#include "findings/findings.h"
+#include "support/json.h"
+#include "support/labels.h"
+#include "views/summary.h"
+
+/* Unless `shows_all`, only as many rows as fit a screen. */
+void report_text(FILE *file, const struct summary *summary, bool shows_all);
+
+/* Only the unfinished work, as warnings on stderr. */
+void report_unfinished(const struct summary *summary);
+
+void report_json(FILE *file, const struct summary *summary);
+
+/* The same keys, in an object that is open. Lists end after `max_rows`; unless that is SIZE_MAX, "row_counts" has
+ * their whole lengths. */
+void report_json_members(struct json *json, const struct summary *summary, size_t max_rows,
+                         const struct labels *labels);
+
+/* A page that needs no other file. It reads the trace once more, for its timeline. */
+void report_html(FILE *file, const struct summary *summary, const finding_list *findings);
+
+#endif

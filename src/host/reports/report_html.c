@@ -1,0 +1,112 @@
+/* The report as one page: the files of page/, around the data as JSON. Every list and text in it has a limit, and
+ * together they keep the page under 5 MB. */
+#include "reports/report.h"
+
+#include <math.h>
+
+#include "reports/findings_report.h"
+#include "reports/overview.h"
+#include "reports/page.h"
+
+enum {
+    MAX_ROWS = 250,
+    MAX_FINDINGS = 40,
+    MAX_NAME_BYTES = 300,
+    MAX_PROSE_BYTES = 1200,
+    MAX_BARS = 32,
+};
+
+/* Narrower bars would show the steps of the histogram, and not the durations. */
+#define MIN_BAR_RATIO 1.05
+
+/* Counts for bars of equal ratio, from the least duration plus 1 to the greatest plus 1. */
+static void put_bars(struct json *json, const struct histogram *durations)
+{
+    double low = log1p((double)durations->min);
+    double span = log1p((double)durations->max) - low;
+    size_t count = durations->count ? MIN((size_t)(span / log(MIN_BAR_RATIO)) + 1, (size_t)MAX_BARS) : 0;
+    uint64_t bars[MAX_BARS] = {0};
+    for (struct histogram_step step = {0}; histogram_next(durations, &step);) {
+        double place = count > 1 ? (log1p((double)step.value) - low) / span * (double)count : 0;
+        bars[(size_t)fmin(fmax(place, 0), (double)count - 1)] += step.count;
+    }
+    json_open(json, NULL, '[');
+    for (size_t i = 0; i < count; i++)
+        json_integer(json, NULL, (int64_t)bars[i]);
+    json_close(json, ']');
+}
+
+static void put_histograms(struct json *json, const char *key, const struct section *section)
+{
+    json_open(json, key, '[');
+    for (size_t i = 0; i < MIN(section_length(section), (size_t)MAX_ROWS); i++)
+        put_bars(json, &section_group(section, i)->durations);
+    json_close(json, ']');
+}
+
+/* Over all its rows, of which the page may have only the first. */
+static void put_total(struct json *json, const char *key, const struct summary *summary, const struct section *section)
+{
+    json_open(json, key, '{');
+    json_real(json, "count", per_run(summary, (double)section->count));
+    json_real(json, "timeless", per_run(summary, (double)section->timeless));
+    json_integer(json, "total_ns", section->total_ns / summary->run_count);
+    json_close(json, '}');
+}
+
+static struct labels label_rows(const struct summary *summary)
+{
+    const struct section *sections[] = {&summary->kernels, &summary->calls, &summary->ranges};
+    struct labels labels = {0};
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        for (size_t row = 0; row < MIN(section_length(sections[i]), (size_t)MAX_ROWS); row++)
+            labels_add(&labels, section_group(sections[i], row)->key.name);
+    }
+    labels_fit(&labels, MAX_NAME_BYTES, LABELS_FOR_PAGE);
+    return labels;
+}
+
+static void put_launch(struct json *json, const struct trace *trace)
+{
+    const struct process *program = trace_launch(trace);
+    char *ending = describe_ending(program);
+    json_text(json, "command", program->command);
+    json_text(json, "ending", ending);
+    free(ending);
+}
+
+static void put_data(FILE *file, const struct summary *summary, const finding_list *findings)
+{
+    struct json json = {.file = file, .is_in_page = true, .max_text_bytes = MAX_PROSE_BYTES};
+    json_open(&json, NULL, '{');
+    finding_list first = *findings;
+    first.count = MIN(first.count, (size_t)MAX_FINDINGS);
+    findings_json(&json, &first);
+    json_integer(&json, "finding_count", (int64_t)findings->count);
+
+    json.max_text_bytes = MAX_NAME_BYTES;
+    put_launch(&json, summary->trace);
+    struct labels labels = label_rows(summary);
+    overview_json(&json, summary->trace, &labels);
+    json_open(&json, "histograms", '{');
+    put_histograms(&json, "kernels", &summary->kernels);
+    put_histograms(&json, "transfers", &summary->transfers);
+    put_histograms(&json, "calls", &summary->calls);
+    put_histograms(&json, "ranges", &summary->ranges);
+    json_close(&json, '}');
+    json_open(&json, "totals", '{');
+    put_total(&json, "kernels", summary, &summary->kernels);
+    put_total(&json, "transfers", summary, &summary->transfers);
+    put_total(&json, "calls", summary, &summary->calls);
+    json_close(&json, '}');
+    report_json_members(&json, summary, MAX_ROWS, &labels);
+    labels_free(&labels);
+    json_close(&json, '}');
+}
+
+void report_html(FILE *file, const struct summary *summary, const finding_list *findings)
+{
+    fputs((const char *)page_before_data, file);
+    put_data(file, summary, findings);
+    fputs((const char *)page_after_data, file);
+}

@@ -1,0 +1,469 @@
+/* The summary for people. */
+#include "reports/report.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "events/losses.h"
+#include "support/labels.h"
+#include "support/messages.h"
+#include "support/table.h"
+#include "support/unicode.h"
+#include "support/units.h"
+
+enum {
+    DEFAULT_COLUMNS = 100,
+    NUMBERS_COLUMNS = 56, /* what the figures beside a name need */
+    MIN_NAME_COLUMNS = 24,
+    MAX_INLINE_NAME_COLUMNS = 200,
+    SCREEN_ROWS = 5, /* of each table */
+    SCREEN_DEVICES = 4,
+    SCREEN_METRICS = 16,
+    STATISTICS_COLUMNS = 7,
+};
+
+struct page {
+    FILE *file;
+    const struct summary *summary;
+    bool shows_all;
+    size_t columns;
+};
+
+/* Takes over the text. */
+static void print_line(const struct page *page, char *text)
+{
+    char *printable = text_for_terminal(text, SIZE_MAX);
+    fprintf(page->file, "%s\n", printable);
+    free(printable);
+    free(text);
+}
+
+static size_t rows_to_show(const struct page *page, size_t count, size_t limit)
+{
+    return page->shows_all || count <= limit + 1 ? count : limit;
+}
+
+static void print_remainder(const struct page *page, size_t count, size_t shown)
+{
+    if (count > shown)
+        fprintf(page->file, "... and %s more (pitot report --all)\n", format_count(count - shown).text);
+}
+
+static void print_process(const struct page *page, const struct process *process, char *prefix, char *suffix)
+{
+    char *ending = describe_ending(process);
+    size_t taken = strlen(prefix) + strlen(ending) + strlen(suffix) + 1;
+    size_t room = page->shows_all ? SIZE_MAX : MAX(page->columns, taken + MIN_NAME_COLUMNS) - taken;
+    char *command = text_for_terminal(process->command ? process->command : "(unknown)", room);
+    fprintf(page->file, "%s%s %s%s\n", prefix, command, ending, suffix);
+    free(command);
+    free(ending);
+    free(prefix);
+    free(suffix);
+}
+
+static bool is_killed_descendant(const struct process *process)
+{
+    return process->role == ROLE_DESCENDANT && process->signal != UNKNOWN;
+}
+
+static void print_heading(const struct page *page)
+{
+    const struct trace *trace = page->summary->trace;
+    const struct process *program = trace_launch(trace);
+    int64_t end_ns = program->has_ending ? program->end_ns : trace->runs.items[program->run].end_ns;
+    ARRAY_EACH (rank, &trace->launches)
+        end_ns = (*rank)->run == program->run ? MAX(end_ns, (*rank)->end_ns) : end_ns;
+    print_process(page, program, format_string("%s", ""),
+                  format_string(" after %s", format_duration((double)end_ns).text));
+    if (program->stop_ns != UNKNOWN)
+        fprintf(page->file, "Recording stopped after %s\n", format_duration((double)program->stop_ns).text);
+    if (trace->runs.count > 1)
+        fprintf(page->file, "It was run %zu times. Counts and totals are means for one run.\n", trace->runs.count);
+
+    if (trace->host_count > 1 && trace->host_error_ns != UNKNOWN)
+        fprintf(page->file, "%zu hosts are aligned by their wall clocks, to within %s\n", trace->host_count,
+                format_duration((double)trace->host_error_ns).text);
+    else if (trace->host_count > 1)
+        fprintf(page->file,
+                "%zu hosts are aligned by their wall clocks, which may be off by any amount: not all were "
+                "synchronised\n",
+                trace->host_count);
+
+    size_t killed = 0;
+    ARRAY_EACH (process, &trace->processes) {
+        if (is_killed_descendant(*process) && (page->shows_all || ++killed <= SCREEN_DEVICES))
+            print_process(page, *process, format_string("Process %d: ", (int)(*process)->pid), format_string("%s", ""));
+    }
+    print_remainder(page, killed, SCREEN_DEVICES);
+}
+
+/* Nothing, if there is only one process that it could be. */
+static char *describe_user(const struct summary *summary, const struct process *process)
+{
+    if (process->rank != UNKNOWN && summary->ranks.count > 1)
+        return format_string(" in rank %d", (int)process->rank);
+    bool is_alone = summary->trace->processes.count <= summary->trace->runs.count;
+    return is_alone ? format_string("%s", "") : format_string(" in process %d", (int)process->pid);
+}
+
+/* For free(). */
+static char *describe_activity(const struct summary *summary, const struct device_use *device)
+{
+    double share = summary_busy_share(summary, device);
+    struct short_text busy = format_duration(per_run(summary, (double)device->busy_ns));
+    if (device->is_partial && !device->untimed)
+        return format_string("busy at least %s (%s), not all recorded", format_share(share).text, busy.text);
+    if (!device->untimed)
+        return format_string("busy %s (%s), idle %s", format_share(share).text, busy.text,
+                             format_share(1 - share).text);
+    struct short_text untimed = format_number(per_run(summary, (double)device->untimed));
+    if (!device->busy_ns)
+        return format_string("busy time unknown, %s untimed command%s", untimed.text, plural(device->untimed));
+    return format_string("busy at least %s (%s), %s untimed command%s", format_share(share).text, busy.text,
+                         untimed.text, plural(device->untimed));
+}
+
+static void print_devices(const struct page *page)
+{
+    const struct summary *summary = page->summary;
+    size_t shown = rows_to_show(page, summary->devices.count, SCREEN_DEVICES);
+    for (size_t i = 0; i < shown; i++) {
+        const struct device_use *device = &summary->devices.items[i];
+        char *user = describe_user(summary, device->process);
+        char *activity = describe_activity(summary, device);
+        print_line(page, format_string("Device %s%s: %s", device->name, user, activity));
+        free(activity);
+        free(user);
+    }
+    print_remainder(page, summary->devices.count, shown);
+}
+
+static int compare_figures(const void *left, const void *right, void *figure)
+{
+    return COMPARE(((const struct rank_use *)left)->figures[*(size_t *)figure],
+                   ((const struct rank_use *)right)->figures[*(size_t *)figure]);
+}
+
+static void add_spread(struct table *table, const struct summary *summary, struct rank_use *ranks, size_t figure)
+{
+    static const char *const titles[RANK_FIGURE_COUNT] = {"wall time", "kernel time", "transfer time", "call time",
+                                                          "kernels",   "transfers",   "calls"};
+    size_t count = summary->ranks.count;
+    qsort_r(ranks, count, sizeof *ranks, compare_figures, &figure);
+    if (!ranks[count - 1].figures[figure])
+        return;
+    table_add(table, titles[figure], ALIGN_LEFT);
+    const struct rank_use *shown[] = {ranks, ranks + count / 2, ranks + count - 1};
+    for (size_t i = 0; i < COUNT_OF(shown); i++) {
+        const struct rank_use *partner = i == 1 ? ranks + (count - 1) / 2 : shown[i];
+        double value = per_run(summary, ((double)shown[i]->figures[figure] + (double)partner->figures[figure]) / 2);
+        table_add(table, (figure < RANK_KERNELS ? format_duration(value) : format_number(value)).text, ALIGN_RIGHT);
+        if (i != 1)
+            table_add(table, format_count((uint64_t)shown[i]->rank).text, ALIGN_RIGHT);
+    }
+}
+
+static void print_ranks(const struct page *page)
+{
+    static const char *const headings[] = {"least", "in rank", "median", "most", "in rank"};
+    size_t count = page->summary->ranks.count;
+    if (count < 2)
+        return;
+    struct rank_use *ranks =
+        memcpy(must_have(calloc(count, sizeof *ranks)), page->summary->ranks.items, count * sizeof *ranks);
+    char *title = format_string("%s ranks", format_count(count).text);
+    fputc('\n', page->file);
+    struct table table = table_begin(page->file, COUNT_OF(headings) + 1, SIZE_MAX);
+    table_add(&table, title, ALIGN_LEFT);
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_add(&table, headings[i], ALIGN_RIGHT);
+    for (size_t figure = 0; figure < RANK_FIGURE_COUNT; figure++)
+        add_spread(&table, page->summary, ranks, figure);
+    table_end(&table);
+    free(title);
+    free(ranks);
+}
+
+/* Marks a sum that leaves something out. */
+static struct short_text at_least(struct short_text sum, bool is_short)
+{
+    if (is_short)
+        strncat(sum.text, "+", sizeof sum.text - strlen(sum.text) - 1);
+    return sum;
+}
+
+/* All but its name. */
+static void add_figures(struct table *table, const struct summary *summary, const struct group *group,
+                        const struct section *section, enum record_kind kind)
+{
+    const struct histogram *durations = &group->durations;
+    struct group_details details = group_details(group);
+    struct short_text cells[] = {{"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}};
+    cells[0] = format_number(per_run(summary, (double)group->count));
+    if (details.bytes)
+        cells[6] =
+            at_least(format_bytes(per_run(summary, (double)details.bytes)), details.unfinished || details.failed);
+    if (durations->count) {
+        cells[1] =
+            at_least(format_duration(per_run(summary, (double)group_total_ns(group))), durations->count < group->count);
+        cells[2] = format_duration(group_mean_ns(group));
+        cells[3] = format_duration((double)histogram_median(durations));
+        cells[4] = format_duration((double)histogram_percentile(durations, 99));
+        cells[5] = format_share(group_share(group, section));
+    }
+    if (kind == RECORD_COPY && !isnan(group_bytes_per_second(group)))
+        cells[7] = format_bandwidth(group_bytes_per_second(group));
+    if (kind == RECORD_RANGE)
+        cells[6] = at_least(format_duration(per_run(summary, (double)group->device_ns)), details.untimed);
+    for (size_t i = 0; i + 1 < table->column_count; i++)
+        table_add(table, cells[i].text, ALIGN_RIGHT);
+}
+
+/* With its runtime, if another has the same name. */
+static void add_name(struct table *table, const struct section *section, const struct group *group,
+                     const struct labels *labels)
+{
+    const char *label = labels_get(labels, group->key.name);
+    bool is_namesake = section->groups.by_name.items[name_id(group->key.name)] != &group->key;
+    char *name = is_namesake ? format_string("%s: %s", group->key.qualifier, label) : format_string("%s", label);
+    table_add(table, name, ALIGN_LEFT);
+    free(name);
+}
+
+static void print_footnotes(const struct page *page, const struct section *section, size_t shown)
+{
+    bool is_short = false;
+    bool has_recursion = false;
+    for (size_t i = 0; i < shown; i++) {
+        const struct group *group = section_group(section, i);
+        is_short |= (group->durations.count && group->durations.count < group->count) || group_details(group).untimed;
+        has_recursion |= group_details(group).repeated_ns > 0;
+    }
+    if (is_short)
+        fputs("+ leaves out those that are unfinished, failed or untimed\n", page->file);
+    if (has_recursion)
+        fputs("A range inside one of its own name adds nothing to the total\n", page->file);
+}
+
+static void print_section(const struct page *page, const char *title, const struct section *section,
+                          enum record_kind kind)
+{
+    const char *const headings[] = {
+        "count", "total", "mean", "median", "p99", "share", kind == RECORD_RANGE ? "device" : "bytes", "bandwidth"};
+    if (!section_length(section))
+        return;
+    size_t column_count = STATISTICS_COLUMNS + (kind == RECORD_COPY ? 2U : kind == RECORD_RANGE);
+    size_t name_columns = MAX(page->columns, (size_t)NUMBERS_COLUMNS + MIN_NAME_COLUMNS) - NUMBERS_COLUMNS;
+    fputc('\n', page->file);
+    struct table table = table_begin(page->file, column_count, page->shows_all ? SIZE_MAX : name_columns);
+    table_add(&table, title, ALIGN_LEFT);
+    for (size_t i = 1; i < column_count; i++)
+        table_add(&table, headings[i - 1], ALIGN_RIGHT);
+    size_t shown = rows_to_show(page, section_length(section), SCREEN_ROWS);
+    struct labels labels = {0};
+    for (size_t i = 0; i < shown && !page->shows_all; i++)
+        labels_add(&labels, section_group(section, i)->key.name);
+    labels_fit(&labels, name_columns, LABELS_FOR_TERMINAL);
+    for (size_t i = 0; i < shown; i++) {
+        add_name(&table, section, section_group(section, i), &labels);
+        add_figures(&table, page->summary, section_group(section, i), section, kind);
+    }
+    table_end(&table);
+    labels_free(&labels);
+    print_remainder(page, section_length(section), shown);
+    print_footnotes(page, section, shown);
+}
+
+static void add_metric(struct table *table, const struct metric_statistics *metric, const char *kernel)
+{
+    char *name = metric->instances > 1 ? format_string("%s (%u instances)", metric->name, metric->instances)
+                                       : format_string("%s", metric->name);
+    table_add(table, kernel, ALIGN_LEFT);
+    table_add(table, name, ALIGN_LEFT);
+    free(name);
+    const double figures[] = {metric_launches(metric), metric_total(metric), metric_mean(metric), metric->min,
+                              metric->max};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        table_add(table, format_number(figures[i]).text, ALIGN_RIGHT);
+}
+
+static void print_counters(const struct page *page)
+{
+    static const char *const headings[] = {"Counters", "", "count", "total", "mean", "min", "max"};
+    struct metric_statistics *const *metrics = page->summary->counters.items;
+    size_t count = page->summary->counters.count;
+    if (!count)
+        return;
+    fputc('\n', page->file);
+    size_t name_columns = MAX(page->columns / 3, (size_t)MIN_NAME_COLUMNS);
+    struct table table = table_begin(page->file, COUNT_OF(headings), page->shows_all ? SIZE_MAX : name_columns);
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_add(&table, headings[i], i ? ALIGN_RIGHT : ALIGN_LEFT);
+    size_t shown = rows_to_show(page, count, SCREEN_METRICS);
+    struct labels labels = {0};
+    for (size_t i = 0; i < shown && !page->shows_all; i++)
+        labels_add(&labels, metrics[i]->kernel);
+    labels_fit(&labels, name_columns, LABELS_FOR_TERMINAL);
+    for (size_t i = 0; i < shown; i++) {
+        bool repeats_kernel = i > 0 && metrics[i]->kernel == metrics[i - 1]->kernel;
+        add_metric(&table, metrics[i], repeats_kernel ? "" : labels_get(&labels, metrics[i]->kernel));
+    }
+    labels_free(&labels);
+    table_end(&table);
+    print_remainder(page, count, shown);
+}
+
+static struct short_text format_allocated(const struct summary *summary, int64_t bytes)
+{
+    return bytes ? format_bytes(per_run(summary, (double)bytes)) : (struct short_text){"an unknown amount"};
+}
+
+static void print_memory(const struct page *page)
+{
+    const struct summary *summary = page->summary;
+    const struct memory_use *memory = &summary->memory;
+    if (!memory->allocations)
+        return;
+    fprintf(page->file, "Memory: %s in %s allocation%s", format_allocated(summary, memory->bytes).text,
+            format_number(per_run(summary, (double)memory->allocations)).text,
+            plural(memory->allocations / (uint64_t)summary->run_count));
+    if (memory->peak_bytes != UNKNOWN)
+        fprintf(page->file, ", peak %s", format_bytes((double)memory->peak_bytes).text);
+    if (memory->unreleased)
+        fprintf(page->file, ", %s in %s not released", format_allocated(summary, memory->unreleased_bytes).text,
+                format_number(per_run(summary, (double)memory->unreleased)).text);
+    fputc('\n', page->file);
+}
+
+static void print_failures(const struct page *page, const char *noun, const struct section *section)
+{
+    if (section->suspect)
+        fprintf(page->file, "Suspect: %s %s%s had missing or impossible device times\n",
+                format_number(per_run(page->summary, (double)section->suspect)).text, noun, plural(section->suspect));
+    const struct group *worst = NULL;
+    for (size_t i = 0; section->failed && i < section_length(section); i++) {
+        const struct group *group = section_group(section, i);
+        worst = group_details(group).failed > (worst ? worst->details->failed : 0) ? group : worst;
+    }
+    if (!worst)
+        return;
+    char *name = text_for_terminal(worst->key.name, MAX_INLINE_NAME_COLUMNS);
+    fprintf(page->file, "Failed: %s %s%s, %s %s\n", format_number(per_run(page->summary, (double)section->failed)).text,
+            noun, plural(section->failed), worst->details->failed == section->failed ? "all" : "most often", name);
+    free(name);
+}
+
+static char *describe_unfinished(const struct summary *summary, const struct unfinished *entry)
+{
+    char *name = text_for_terminal(entry->group->key.name, MAX_INLINE_NAME_COLUMNS);
+    char *times =
+        entry->count > 1 ? format_string(" (%s of them)", format_count(entry->count).text) : format_string("%s", "");
+    char *place = describe_user(summary, entry->process);
+    struct short_text since = format_duration((double)entry->since_ns);
+    char *text = entry->kind == RECORD_CALL
+                     ? format_string("call %s%s had not returned%s, on thread %d since %s", name, times, place,
+                                     (int)entry->tid, since.text)
+                     : format_string("%s %s%s was in flight%s, launched at %s", unfinished_kind_name(entry), name,
+                                     times, place, since.text);
+    free(name);
+    free(times);
+    free(place);
+    return text;
+}
+
+static char *describe_unknown(const struct summary *summary)
+{
+    const struct unknown_outcomes *unknown = &summary->unknown;
+    char *name = text_for_terminal(unknown->last_name, MAX_INLINE_NAME_COLUMNS);
+    double count = per_run(summary, (double)unknown->count);
+    char *text = format_string("%s command%s not reported by a device that reports late; the last was %s, at %s",
+                               format_number(count).text, count == 1 ? "" : "s", name,
+                               format_duration((double)unknown->last_launch_ns).text);
+    free(name);
+    return text;
+}
+
+/* Returns whether there was any, or may have been. */
+static bool print_unfinished(const struct page *page)
+{
+    const struct summary *summary = page->summary;
+    size_t shown = rows_to_show(page, summary->unfinished.count, SCREEN_ROWS);
+    for (size_t i = 0; i < shown; i++) {
+        char *text = describe_unfinished(summary, &summary->unfinished.items[i]);
+        fprintf(page->file, "Unfinished: %s\n", text);
+        free(text);
+    }
+    print_remainder(page, summary->unfinished.count, shown);
+    if (summary->unknown.count) {
+        char *text = describe_unknown(summary);
+        fprintf(page->file, "Unknown outcome: %s\n", text);
+        free(text);
+    }
+    return shown > 0 || summary->unknown.count > 0;
+}
+
+void report_unfinished(const struct summary *summary)
+{
+    size_t count = summary->unfinished.count;
+    for (size_t i = 0; i < MIN(count, (size_t)SCREEN_ROWS); i++) {
+        char *text = describe_unfinished(summary, &summary->unfinished.items[i]);
+        warn("unfinished: %s", text);
+        free(text);
+    }
+    if (count > SCREEN_ROWS)
+        warn("unfinished: %zu more (pitot report --all)", count - SCREEN_ROWS);
+    if (summary->unknown.count) {
+        char *text = describe_unknown(summary);
+        warn("unknown outcome: %s", text);
+        free(text);
+    }
+}
+
+static bool print_losses(const struct page *page)
+{
+    bool has_losses = false;
+    ARRAY_EACH (process, &page->summary->trace->processes) {
+        ARRAY_EACH (loss, &(*process)->losses) {
+            print_line(page,
+                       format_string("Lost: %s record%s of process %d: %s", format_count((uint64_t)loss->records).text,
+                                     plural((uint64_t)loss->records), (int)(*process)->pid, loss->reason));
+            has_losses = true;
+        }
+    }
+    return has_losses;
+}
+
+void report_text(FILE *file, const struct summary *summary, bool shows_all)
+{
+    struct page page = {file, summary, shows_all, terminal_columns(file, DEFAULT_COLUMNS)};
+    print_heading(&page);
+    print_devices(&page);
+    print_ranks(&page);
+    print_section(&page, "Kernels", &summary->kernels, RECORD_DISPATCH);
+    print_counters(&page);
+    print_section(&page, "Transfers", &summary->transfers, RECORD_COPY);
+    print_section(&page, "Calls", &summary->calls, RECORD_CALL);
+    print_section(&page, "Ranges", &summary->ranges, RECORD_RANGE);
+    bool is_empty =
+        !summary->kernels.count && !summary->transfers.count && !summary->calls.count && !summary->ranges.count;
+    if (!is_empty)
+        fputc('\n', file);
+
+    if (summary->calls.count && !summary->kernels.count && !summary->ranges.count)
+        fputs("No kernel was recorded: none was launched, or none passed the filters.\n", file);
+    print_memory(&page);
+    print_failures(&page, "kernel", &summary->kernels);
+    print_failures(&page, "transfer", &summary->transfers);
+    print_failures(&page, "call", &summary->calls);
+    bool has_unfinished = print_unfinished(&page);
+    bool has_losses = print_losses(&page) || summary->trace->uncounted_losses.count;
+    ARRAY_EACH (reason, &summary->trace->uncounted_losses)
+        print_line(&page, format_string("Lost: an unknown number of records: %s", *reason));
+    if (!trace_is_readable(summary->trace))
+        fputs("Lost: an unknown number of records, where the trace is cut, damaged or incomplete\n", file);
+    else if (!has_losses && !is_empty)
+        fputs(has_unfinished ? "No records lost.\n" : "No records lost, nothing unfinished.\n", file);
+    else if (!has_losses && !summary->memory.allocations)
+        fputs("The trace is empty.\n", file);
+}

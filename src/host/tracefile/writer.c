@@ -1,0 +1,389 @@
+/* Writing one stream of a trace. */
+#include "tracefile/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "support/messages.h"
+#include "tracefile/codec.h"
+
+enum {
+    BLOCK_BYTES = 128 * 1024,
+    BLOCK_ROOM = BLOCK_BYTES + MAX_CODED_BYTES + RECORD_MAX_TEXT_BYTES,
+    COMPRESSION_LEVEL = 1,
+    HASTY_COMPRESSION_LEVEL = -100,
+    /* The blocks that are open when a quota fills up go into its spare part, so they must be small beside that. */
+    BLOCKS_IN_SPARE = 8,
+    /* A stream's share of its directory. */
+    ENTRY_BYTES = 128,
+    /* What a stream holds back of its quota: for its ending, and as much again for counts of losses. */
+    LAST_WORDS_BYTES = 512,
+    CLOCKS_FOR_A_RATE = 2,
+};
+
+static const char quota_reason[] = "left out to keep the trace within --max-size";
+
+struct open_block {
+    uint8_t *end;
+    uint32_t record_count;
+    uint32_t new_events; /* what would be lost with it: samples, and spans that replace no earlier record */
+    struct history history;
+    uint8_t bytes[BLOCK_ROOM];
+};
+
+/* How one stream stands with its quota. */
+struct allowance {
+    struct quota *quota; /* or NULL */
+    uint64_t taken_bytes;
+    bool is_spent;  /* a block found no room, so later ones could lack their definitions */
+    bool is_ending; /* what was held back may be used */
+    uint64_t left_out_events;
+    uint64_t told_events;     /* those that a loss record counts already */
+    struct map left_out_open; /* by id; they count once they end, unless they are cancelled */
+    uint32_t clock_count;
+    struct clock_record last_clock; /* the latest that was left out */
+};
+
+struct stream_writer {
+    int file; /* or -1 */
+    int directory;
+    char name[NAME_MAX];
+    bool has_layouts; /* without which nothing in the file can be read */
+    bool has_repeated_layouts;
+    off_t size;
+    size_t block_bytes;
+    struct allowance allowance;
+    /* The latest block of spans, which is given up with all after it if a full disk leaves no other room for the
+     * ending. */
+    off_t spare_offset;
+    uint64_t spare_events;
+    struct stream_outcome outcome;
+    ZSTD_CCtx *compressor;
+    struct open_block *blocks[RECORD_KIND_COUNT];
+    uint8_t stored[sizeof(struct block_header) + ZSTD_COMPRESSBOUND(BLOCK_ROOM)];
+};
+
+static bool write_bytes(struct stream_writer *writer, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(writer->file, (const char *)bytes + done, size - done, writer->size + (off_t)done);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written <= 0) {
+            writer->outcome.error = written < 0 ? errno : EIO;
+            (void)!ftruncate(writer->file, writer->size);
+            return false;
+        }
+        done += (size_t)written;
+    }
+    writer->size += (off_t)size;
+    return true;
+}
+
+static bool take_room(struct stream_writer *writer, enum record_kind kind, size_t bytes)
+{
+    struct allowance *allowance = &writer->allowance;
+    if (!allowance->quota)
+        return true;
+    if (writer->file < 0 || (allowance->is_spent && !allowance->is_ending && kind != RECORD_LOSS))
+        return false;
+    uint64_t held_back = allowance->is_ending ? 0 : kind == RECORD_LOSS ? LAST_WORDS_BYTES : 2 * LAST_WORDS_BYTES;
+    uint64_t needed = (uint64_t)writer->size + bytes + held_back;
+    if (needed <= allowance->taken_bytes)
+        return true;
+    uint64_t more = (needed - allowance->taken_bytes + QUOTA_PAGE_BYTES - 1) / QUOTA_PAGE_BYTES * QUOTA_PAGE_BYTES;
+    bool is_taken = quota_take(allowance->quota, more);
+    allowance->taken_bytes += is_taken ? more : 0;
+    allowance->is_spent |= !is_taken;
+    return is_taken;
+}
+
+static bool store_block(struct stream_writer *writer, enum record_kind kind, const struct open_block *block)
+{
+    struct block_header header = {.kind = kind, .record_count = block->record_count};
+    memcpy(header.magic, BLOCK_MAGIC, sizeof header.magic);
+    header.raw_bytes = (uint32_t)(block->end - block->bytes);
+    size_t stored_bytes = ZSTD_compress2(writer->compressor, writer->stored + sizeof header,
+                                         sizeof writer->stored - sizeof header, block->bytes, header.raw_bytes);
+    must(!ZSTD_isError(stored_bytes));
+    header.stored_bytes = (uint32_t)stored_bytes;
+    header.check = block_header_check(&header);
+    memcpy(writer->stored, &header, sizeof header);
+    return take_room(writer, kind, sizeof header + stored_bytes) &&
+           write_bytes(writer, writer->stored, sizeof header + stored_bytes);
+}
+
+static NOINLINE void flush_kind(struct stream_writer *writer, enum record_kind kind)
+{
+    struct open_block *block = writer->blocks[kind];
+    if (!block || !block->record_count)
+        return;
+    off_t offset = writer->size;
+    if (writer->outcome.error || !store_block(writer, kind, block)) {
+        *(writer->outcome.error ? &writer->outcome.unwritten_events : &writer->allowance.left_out_events) +=
+            block->new_events;
+    } else if (kind == RECORD_LAYOUT) {
+        writer->has_layouts = true;
+    } else if (kind_is_span(kind)) {
+        writer->spare_offset = offset;
+        writer->spare_events = block->new_events;
+    } else {
+        writer->spare_events += block->new_events;
+    }
+    block->end = block->bytes;
+    block->record_count = 0;
+    block->new_events = 0;
+    memset(&block->history, 0, sizeof block->history);
+}
+
+/* Definitions go first, so that a stream cut at any point can name everything in it. */
+static void flush_definitions(struct stream_writer *writer)
+{
+    for (enum record_kind kind = 0; !kind_is_span(kind); kind++)
+        flush_kind(writer, kind);
+}
+
+void stream_set_haste(struct stream_writer *writer, bool is_hasty)
+{
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
+                           is_hasty ? HASTY_COMPRESSION_LEVEL : COMPRESSION_LEVEL);
+}
+
+/* Each text gets an equal share of the room. */
+static uint32_t pack_texts(char packed[RECORD_MAX_TEXT_BYTES], const char *const *texts, size_t text_count)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < text_count; i++)
+        bytes += string_copy_or_cut(packed + bytes, RECORD_MAX_TEXT_BYTES / text_count, texts[i]) + 1;
+    return (uint32_t)bytes;
+}
+
+void stream_append_texts(struct stream_writer *writer, enum record_kind kind, const void *fields,
+                         const char *const *texts, size_t text_count)
+{
+    char text[RECORD_MAX_TEXT_BYTES];
+    struct record record = {.kind = kind, .fields = fields, .text = text};
+    record.text_bytes = pack_texts(text, texts, text_count);
+    stream_append(writer, &record);
+}
+
+static void append_layout(struct stream_writer *writer, enum record_kind kind)
+{
+    const struct kind_layout *layout = &kind_layouts[kind];
+    const char *names[RECORD_MAX_FIELDS + 1] = {layout->name};
+    uint64_t guesses[RECORD_MAX_FIELDS];
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        names[i + 1] = layout->fields[i].name;
+        guesses[i] = layout->fields[i].base | (uint64_t)layout->fields[i].step << 8;
+    }
+    char text[RECORD_MAX_TEXT_BYTES];
+    struct layout_record fields = {kind, layout->key_field};
+    uint32_t text_bytes = pack_texts(text, names, layout->field_count + 1);
+    stream_append(writer, &(struct record){RECORD_LAYOUT, layout->field_count, text_bytes, &fields, guesses, text});
+}
+
+static void store_layouts(struct stream_writer *writer)
+{
+    for (enum record_kind kind = RECORD_LAYOUT + 1; kind < RECORD_KIND_COUNT; kind++)
+        append_layout(writer, kind);
+    flush_kind(writer, RECORD_LAYOUT);
+}
+
+static void store_loss(struct stream_writer *writer, uint64_t records, const char *reason)
+{
+    stream_append_texts(writer, RECORD_LOSS, &(struct loss_record){records}, &reason, 1);
+    flush_kind(writer, RECORD_LOSS);
+}
+
+void stream_flush(struct stream_writer *writer)
+{
+    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++)
+        flush_kind(writer, kind);
+    /* Only now, so that the first blocks lie between the two copies, and one damaged place cannot reach both. */
+    if (writer->has_layouts && !writer->has_repeated_layouts) {
+        writer->has_repeated_layouts = true;
+        store_layouts(writer);
+    }
+    /* Told at once, for those who read a live trace, but only once: the rest of the count comes with the ending. */
+    struct allowance *allowance = &writer->allowance;
+    if (allowance->left_out_events && !allowance->told_events && !allowance->is_ending) {
+        off_t size = writer->size;
+        store_loss(writer, allowance->left_out_events, quota_reason);
+        allowance->told_events = writer->size > size ? allowance->left_out_events : 0;
+    }
+}
+
+static bool is_end_of_stored_span(struct allowance *allowance, const struct span_record *span)
+{
+    if ((span->status & STATUS_REPLACES) && !map_remove(&allowance->left_out_open, span->id))
+        return true;
+    uint64_t state = span->status & STATUS_STATE_MASK;
+    if (state == PITOT_STATE_OPEN)
+        must(map_put(&allowance->left_out_open, span->id, allowance));
+    else
+        allowance->left_out_events += state != PITOT_STATE_CANCELLED;
+    return false;
+}
+
+static NOINLINE bool is_kept_when_full(struct allowance *allowance, const struct record *record)
+{
+    static const uint32_t kept_kinds = KIND_BIT(RECORD_LAYOUT) | KIND_BIT(RECORD_PROCESS) | KIND_BIT(RECORD_ENDING) |
+                                       KIND_BIT(RECORD_LOSS) | KIND_BIT(RECORD_WARNING) | KIND_BIT(RECORD_METRIC) |
+                                       KIND_BIT(RECORD_REQUEST);
+    if (kind_is_span(record->kind))
+        return is_end_of_stored_span(allowance, record->fields);
+    allowance->left_out_events += record->kind == RECORD_COUNTS;
+    if (record->kind != RECORD_CLOCK)
+        return KIND_BIT(record->kind) & kept_kinds;
+    if (allowance->is_ending || allowance->clock_count++ < CLOCKS_FOR_A_RATE)
+        return true;
+    allowance->last_clock = *(const struct clock_record *)record->fields;
+    return false;
+}
+
+void stream_append(struct stream_writer *writer, const struct record *record)
+{
+    const struct quota *quota = writer->allowance.quota;
+    if (UNLIKELY(quota && quota_is_full(quota)) && !is_kept_when_full(&writer->allowance, record))
+        return;
+    struct open_block *block = writer->blocks[record->kind];
+    if (UNLIKELY(!block)) {
+        block = writer->blocks[record->kind] = NEW(struct open_block);
+        block->end = block->bytes;
+    }
+    block->record_count++;
+    if (kind_is_span(record->kind))
+        block->new_events += !(((const struct span_record *)record->fields)->status & STATUS_REPLACES);
+    else
+        block->new_events += record->kind == RECORD_COUNTS;
+    block->end = codec_encode(block->end, &block->history, record);
+    if (UNLIKELY(block->end >= block->bytes + writer->block_bytes)) {
+        flush_definitions(writer);
+        flush_kind(writer, record->kind);
+    }
+}
+
+static struct stream_writer *make_writer(int file)
+{
+    struct stream_writer *writer = NEW(struct stream_writer);
+    writer->file = file;
+    writer->block_bytes = BLOCK_BYTES;
+    writer->compressor = must_have(ZSTD_createCCtx());
+    stream_set_haste(writer, false);
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
+    return writer;
+}
+
+struct stream_writer *stream_create(int directory, const char *prefix, unsigned *number)
+{
+    int file;
+    char name[NAME_MAX];
+    do {
+        snprintf(name, sizeof name, "%s%u" STREAM_SUFFIX, prefix, (*number)++);
+        file = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    } while (file < 0 && errno == EEXIST);
+    if (file < 0)
+        return NULL;
+    (void)flock(file, LOCK_EX);
+
+    struct stream_writer *writer = make_writer(file);
+    writer->directory = directory;
+    memcpy(writer->name, name, sizeof name);
+    struct stream_header header = {.version = FORMAT_VERSION};
+    memcpy(header.magic, STREAM_MAGIC, sizeof header.magic);
+    write_bytes(writer, &header, sizeof header);
+    store_layouts(writer);
+    return writer;
+}
+
+struct stream_writer *stream_create_within(struct quota *quota, int directory, const char *prefix, unsigned *number)
+{
+    struct stream_writer *writer =
+        quota_take(quota, QUOTA_PAGE_BYTES + ENTRY_BYTES) ? stream_create(directory, prefix, number) : make_writer(-1);
+    if (writer) {
+        writer->allowance = (struct allowance){.quota = quota, .taken_bytes = QUOTA_PAGE_BYTES};
+        writer->block_bytes = MIN(writer->block_bytes, quota->spare_bytes / BLOCKS_IN_SPARE);
+    }
+    return writer;
+}
+
+int stream_error(const struct stream_writer *writer)
+{
+    return writer->outcome.error;
+}
+
+uint64_t stream_count_left_out(const struct stream_writer *writer)
+{
+    return writer->allowance.left_out_events + writer->allowance.left_out_open.count;
+}
+
+/* Returns whether the ending, and the count of what `earlier` failed to store, found room. */
+static bool write_last_words(struct stream_writer *writer, const struct stream_outcome *earlier,
+                             const struct ending_record *ending)
+{
+    writer->outcome.error = 0;
+    if (earlier->error) {
+        char *reason = format_string("the trace could not be written: %s", strerrordesc_np(earlier->error));
+        store_loss(writer, earlier->unwritten_events, reason);
+        free(reason);
+    }
+    const struct allowance *allowance = &writer->allowance;
+    if (earlier->left_out_events > allowance->told_events || (allowance->is_spent && !allowance->told_events))
+        store_loss(writer, earlier->left_out_events - allowance->told_events, quota_reason);
+    if (allowance->last_clock.ns)
+        stream_append_texts(writer, RECORD_CLOCK, &allowance->last_clock, NULL, 0);
+    stream_append_texts(writer, RECORD_ENDING, ending, NULL, 0);
+    stream_flush(writer);
+    return !writer->outcome.error;
+}
+
+static void free_writer(struct stream_writer *writer)
+{
+    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++)
+        free(writer->blocks[kind]);
+    map_free(&writer->allowance.left_out_open, NULL);
+    ZSTD_freeCCtx(writer->compressor);
+    free(writer);
+}
+
+void stream_discard(struct stream_writer *writer)
+{
+    if (writer->file >= 0) {
+        unlinkat(writer->directory, writer->name, 0);
+        close(writer->file);
+    }
+    free_writer(writer);
+}
+
+struct stream_outcome stream_close(struct stream_writer *writer, const struct ending_record *ending)
+{
+    stream_flush(writer);
+    struct stream_outcome outcome = writer->outcome;
+    outcome.left_out_events = stream_count_left_out(writer);
+    outcome.has_no_file = !writer->has_layouts;
+    if (outcome.has_no_file) {
+        stream_discard(writer);
+        return outcome;
+    }
+    writer->allowance.is_ending = true;
+    if (!write_last_words(writer, &outcome, ending)) {
+        outcome.error = writer->outcome.error;
+        if (writer->spare_offset && ftruncate(writer->file, writer->spare_offset) == 0) {
+            writer->size = writer->spare_offset;
+            outcome.unwritten_events += writer->spare_events;
+            write_last_words(writer, &outcome, ending);
+        }
+    }
+    if (close(writer->file) != 0 && !outcome.error)
+        outcome.error = errno;
+    free_writer(writer);
+    return outcome;
+}

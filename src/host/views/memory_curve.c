@@ -1,0 +1,47 @@
+/* The bytes that a process has allocated, over time. A change is its time and the bytes that it frees, so that at one
+ * moment allocations come first and the level never falls below 0. */
+#include "views/memory_curve.h"
+
+#include "views/histogram.h"
+
+void memory_curve_add(struct memory_curve *curve, const struct allocation *allocation)
+{
+    if (allocation->bytes == UNKNOWN)
+        return;
+    SORTER_ADD(&curve->changes, struct sort_key, allocation->start_ns, -allocation->bytes);
+    if (allocation->end_ns != UNKNOWN)
+        SORTER_ADD(&curve->changes, struct sort_key, allocation->end_ns, allocation->bytes);
+}
+
+static const struct curve_step *apply(struct memory_curve *curve, const struct sort_key *change)
+{
+    if (!change)
+        return NULL;
+    int64_t bytes = add_saturating(curve->step.bytes, -change->second);
+    curve->step = (struct curve_step){change->first, MAX(bytes, 0)};
+    return &curve->step;
+}
+
+const struct curve_step *memory_curve_first(struct memory_curve *curve)
+{
+    curve->step.bytes = 0;
+    return apply(curve, sorter_first(&curve->changes));
+}
+
+const struct curve_step *memory_curve_next(struct memory_curve *curve)
+{
+    return apply(curve, sorter_next(&curve->changes));
+}
+
+int64_t memory_curve_peak(struct memory_curve *curve)
+{
+    int64_t peak = 0;
+    for (const struct curve_step *step = memory_curve_first(curve); step; step = memory_curve_next(curve))
+        peak = MAX(peak, step->bytes);
+    return peak;
+}
+
+void memory_curve_free(struct memory_curve *curve)
+{
+    sorter_free(&curve->changes);
+}

@@ -1,0 +1,31 @@
+/* The bytes that a process has allocated, over time: exact for any number of allocations. */
+#ifndef VIEWS_MEMORY_CURVE_H
+#define VIEWS_MEMORY_CURVE_H
+
+#include "events/scan.h"
+#include "support/sorter.h"
+
+struct curve_step {
+    int64_t time_ns;
+    int64_t bytes; /* from then on */
+};
+
+struct memory_curve {
+    struct sorter changes;
+    struct curve_step step;
+};
+
+#define MEMORY_CURVE ((struct memory_curve){.changes = SORTER_OF(struct sort_key)})
+
+void memory_curve_add(struct memory_curve *curve, const struct allocation *allocation);
+
+/* The steps in order, once all allocations are added. NULL at the end. */
+const struct curve_step *memory_curve_first(struct memory_curve *curve);
+const struct curve_step *memory_curve_next(struct memory_curve *curve);
+
+int64_t memory_curve_peak(struct memory_curve *curve);
+
+/* Leaves it empty. */
+void memory_curve_free(struct memory_curve *curve);
+
+#endif

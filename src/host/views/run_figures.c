@@ -1,0 +1,179 @@
+/* What each run of a trace spent on each thing. */
+#include "views/run_figures.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "support/messages.h"
+#include "views/counters.h"
+#include "views/range_times.h"
+
+struct building {
+    struct run_figures *figures;
+    const char *nothing;
+    const char *totals[FIGURE_KIND_COUNT];
+    int64_t run;
+    struct groups times[FIGURE_COUNTER]; /* of that run, by kind */
+    struct range_times ranges;           /* of the process being read */
+    struct map counters;
+};
+
+static struct figure *time_of(struct building *building, enum figure_kind kind, const char *runtime, const char *name)
+{
+    struct figure *figure = groups_get(&building->times[kind], name, runtime, sizeof *figure);
+    figure->kind = (uint8_t)kind;
+    figure->run = (uint32_t)building->run;
+    return figure;
+}
+
+static void add_to(struct figure *figure, double value, bool is_known)
+{
+    figure->sum += is_known ? value : 0;
+    figure->is_known |= is_known;
+    figure->count++;
+}
+
+static void add_time(struct building *building, enum figure_kind kind, const char *runtime, const char *name,
+                     int64_t start_ns, int64_t end_ns)
+{
+    double ns = (double)end_ns - (double)start_ns;
+    add_to(time_of(building, kind, runtime, name), ns, end_ns != UNKNOWN);
+    if (kind != FIGURE_TOTAL && building->totals[kind])
+        add_to(time_of(building, FIGURE_TOTAL, building->nothing, building->totals[kind]), ns, end_ns != UNKNOWN);
+}
+
+static void enter_run(struct building *building, int64_t run)
+{
+    for (size_t kind = 0; kind < COUNT_OF(building->times) && run != building->run; kind++)
+        groups_forget_names(&building->times[kind]);
+    building->run = run;
+}
+
+static void begin_process(const struct definitions *definitions, void *user)
+{
+    enter_run(user, definitions->process->run);
+}
+
+static void take_call(const struct call *call, void *user)
+{
+    struct building *building = user;
+    building->figures->failed_calls += call->has_failed && call->operation->role != PITOT_ROLE_PROBE;
+    add_time(building, FIGURE_CALL, call->operation->runtime, call->operation->name, call->start_ns, call->end_ns);
+}
+
+static void take_command(const struct command *command, void *user)
+{
+    struct building *building = user;
+    const struct command_times *times = &command->times;
+    building->figures->timeless_commands += !times->has_duration;
+    add_time(building, command->kind == RECORD_DISPATCH ? FIGURE_KERNEL : FIGURE_TRANSFER, command->device->runtime,
+             command->name, times->ns[TIME_START], times->has_duration ? times->ns[TIME_END] : UNKNOWN);
+}
+
+static void take_range(const struct range *range, void *user)
+{
+    struct building *building = user;
+    add_time(building, FIGURE_RANGE, building->nothing, range->name, range->start_ns, range->end_ns);
+    range_times_add_range(&building->ranges, range);
+}
+
+static void take_range_time(const struct range_time *time, void *user)
+{
+    struct building *building = user;
+    time_of(building, FIGURE_RANGE, building->nothing, time->name)->sum -= (double)time->repeated_ns;
+}
+
+static void end_process(const struct definitions *definitions, void *user)
+{
+    (void)definitions;
+    range_times_finish(&((struct building *)user)->ranges, take_range_time, user);
+}
+
+static void take_measurement(const struct measurement *measurement, void *user)
+{
+    struct building *building = user;
+    struct groups *groups = &building->figures->groups;
+    const struct counted_launch *launch = measurement->launch;
+    const uint64_t names[] = {name_id(launch->name), name_id(measurement->name), name_id(launch->runtime),
+                              (uint64_t)launch->process->run};
+    uint64_t key = hash_bytes(names, sizeof names);
+    struct counter_figure *counter = map_get(&building->counters, key);
+    for (uint32_t i = 0; i < measurement->count; i++) {
+        if (!isfinite(measurement->values[i]) || !measurement_is_typical(building->figures->trace, measurement))
+            continue;
+        if (!counter) {
+            counter = must_have(arena_take(&groups->arena, sizeof *counter));
+            *counter = (struct counter_figure){{.key = {launch->name, measurement->name},
+                                                .run = (uint32_t)launch->process->run,
+                                                .kind = FIGURE_COUNTER,
+                                                .is_mean = !measurement->is_additive},
+                                               launch->runtime};
+            must(map_put(&building->counters, key, counter) && array_push(&groups->all, counter));
+        }
+        add_to(&counter->figure, measurement->values[i], true);
+    }
+}
+
+int figure_compare(const struct figure *left, const struct figure *right)
+{
+    int order = COMPARE(left->kind, right->kind);
+    if (!order)
+        order = strcmp(left->key.name, right->key.name);
+    if (!order)
+        order = strcmp(figure_runtime(left), figure_runtime(right));
+    return order ? order : strcmp(figure_metric(left), figure_metric(right));
+}
+
+static int compare_with_runs(const void *left_item, const void *right_item)
+{
+    const struct figure *left = *(void *const *)left_item;
+    const struct figure *right = *(void *const *)right_item;
+    int order = figure_compare(left, right);
+    return order ? order : COMPARE(left->run, right->run);
+}
+
+static void add_wall_times(struct building *building, const struct trace *trace)
+{
+    for (size_t run = 0; run < trace->runs.count; run++) {
+        const struct run *times = &trace->runs.items[run];
+        enter_run(building, (int64_t)run);
+        if (times->is_typical)
+            add_time(building, FIGURE_TOTAL, building->nothing, building->totals[FIGURE_TOTAL], times->start_ns,
+                     times->end_ns);
+    }
+}
+
+void run_figures_build(struct run_figures *figures, struct trace *trace)
+{
+    *figures = (struct run_figures){.trace = trace};
+    struct building building = {
+        .figures = figures,
+        .nothing = trace_intern(trace, ""),
+        .totals[FIGURE_TOTAL] = trace_intern(trace, WALL_TIME),
+        .totals[FIGURE_KERNEL] = trace_intern(trace, KERNEL_TIME),
+        .totals[FIGURE_TRANSFER] = trace_intern(trace, TRANSFER_TIME),
+        .ranges = range_times_begin(),
+    };
+    add_wall_times(&building, trace);
+    struct visitor visitor = {
+        .begin_process = begin_process,
+        .call = take_call,
+        .dispatch = take_command,
+        .copy = take_command,
+        .range = take_range,
+        .end_process = end_process,
+        .user = &building,
+        .skips_odd_runs = true,
+    };
+    trace_scan(trace, &visitor, "comparing");
+    for (size_t kind = 0; kind < COUNT_OF(building.times); kind++)
+        groups_take_over(&figures->groups, &building.times[kind]);
+    counters_scan(trace, take_measurement, &building);
+    map_free(&building.counters, NULL);
+    array_sort(&figures->groups.all, compare_with_runs);
+}
+
+void run_figures_free(struct run_figures *figures)
+{
+    groups_free(&figures->groups);
+}
