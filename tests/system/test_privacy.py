@@ -167,12 +167,12 @@ def test_the_rights_of_one_group_go_to_no_other(open_place):
     assert rights("out") == (0o600, NOBODY["user"], NOBODY["group"])
 
 
-def test_a_program_that_changes_its_user_is_traced(open_place):
+def test_a_program_that_changes_its_user_is_a_loss(open_place):
     if not NOBODY:
         pytest.skip("needs root, to be another user")
     shutil.copy(program("synthetic")[0], "synthetic")
     may_change = ["setpriv", "--reuid=65534", "--inh-caps=+setuid", "--ambient-caps=+setuid"]
     env = {"LD_LIBRARY_PATH": os.path.abspath(f"prefix/{LIBDIR.name}"), **WITHOUT_POCL_LEAKS}
-    changing = ["setpriv", "--reuid=65533", "./synthetic", "named", "k", "1000"]
+    changing = ["setpriv", "--reuid=65533", "./synthetic", "named", "k", "500000000"]
     run([*may_change, "prefix/bin/pitot", "record", "-o", TRACE, "--", *changing], env=env)
-    assert rows("SELECT name FROM dispatches") == [("k",)]
+    assert rows("SELECT name FROM dispatches") == [] and rows("SELECT records FROM losses") == [(None,)]

@@ -8,12 +8,12 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "recorder/proc_files.h"
 #include "support/messages.h"
 
 /* A process connects, makes its segment and then sends. One that is stopped in between is not waited for. */
 enum {
-    OFFER_PATIENCE_MS = 5000,
-    STRANGER_PATIENCE_MS = 50,
+    OFFER_PATIENCE_MS = 5000
 };
 
 enum {
@@ -85,18 +85,26 @@ bool listener_has_offer(const struct listener *listener)
     return find_ready_socket(listener) >= 0;
 }
 
-static bool receive(int connection, int patience_ms, struct arrival *arrival)
+static bool receive(int connection, struct arrival *arrival)
 {
     union offer_files control;
     struct iovec body = {&arrival->offer, sizeof arrival->offer};
     struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1, .msg_control = &control};
     message.msg_controllen = sizeof control;
-    (void)poll(&(struct pollfd){connection, POLLIN, 0}, 1, patience_ms);
+    (void)poll(&(struct pollfd){connection, POLLIN, 0}, 1, OFFER_PATIENCE_MS);
     ssize_t length = recvmsg(connection, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     const struct cmsghdr *files = length < 0 ? NULL : CMSG_FIRSTHDR(&message);
     if (files && files->cmsg_level == SOL_SOCKET && files->cmsg_type == SCM_RIGHTS)
         memcpy(arrival->files, CMSG_DATA(files), MIN(files->cmsg_len - CMSG_LEN(0), sizeof arrival->files));
     return length == sizeof arrival->offer;
+}
+
+static bool is_descendant(pid_t pid)
+{
+    struct proc_status status;
+    while (pid > 1 && pid != getpid() && proc_read_status(pid, &status))
+        pid = status.parent;
+    return pid == getpid();
 }
 
 static bool read_offer(const struct listener *listener, int connection, struct arrival *arrival)
@@ -106,10 +114,11 @@ static bool read_offer(const struct listener *listener, int connection, struct a
     if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0)
         return false;
     arrival->pid = peer.pid;
-    /* The program may have changed its user, as in a container. The token tells it from a stranger, who should not be
-     * able to hold us up for long. */
-    int patience_ms = peer.uid == geteuid() || !geteuid() ? OFFER_PATIENCE_MS : STRANGER_PATIENCE_MS;
-    return receive(connection, patience_ms, arrival) && arrival->offer.token == listener->address.token;
+    /* A program trusts only its own user and root with its records. */
+    arrival->is_of_other_user = peer.uid != geteuid() && geteuid();
+    if (arrival->is_of_other_user)
+        return is_descendant(peer.pid);
+    return receive(connection, arrival) && arrival->offer.token == listener->address.token;
 }
 
 bool listener_accept(const struct listener *listener, struct arrival *arrival)

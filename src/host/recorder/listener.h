@@ -13,6 +13,7 @@ struct listener {
 
 struct arrival {
     pid_t pid;
+    bool is_of_other_user;       /* a descendant that is, and so gives us nothing */
     int files[OFFER_FILE_COUNT]; /* -1 where none came; the caller closes the others */
     struct segment_offer offer;
 };
@@ -21,7 +22,8 @@ struct arrival {
 bool listener_open(struct listener *listener);
 void listener_close(struct listener *listener);
 
-/* Takes the next offer that bears our token. False when none is waiting, or there is no descriptor for it. */
+/* Takes the next offer that bears our token, or such a descendant's attempt. False when none is waiting, or there is no
+ * descriptor for it. */
 bool listener_accept(const struct listener *listener, struct arrival *arrival);
 
 bool listener_has_offer(const struct listener *listener);

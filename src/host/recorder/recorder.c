@@ -109,6 +109,12 @@ static void admit_arrivals(struct recorder *recorder)
 {
     struct arrival arrival;
     while (take_arrival(recorder, &arrival)) {
+        if (arrival.is_of_other_user) {
+            account_note_untraced(
+                &recorder->account, NOT_ALL_TRACED,
+                format_string("process %d was not traced, since it became another user", (int)arrival.pid));
+            continue;
+        }
         if (!recorder->arrivals++)
             alert_outer_recorder();
         int error = processes_admit(&recorder->processes, recorder->recording, &arrival,

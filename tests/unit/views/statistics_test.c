@@ -168,6 +168,7 @@ TEST(the_times_of_ranges_agree_with_counting_each_moment)
         struct range_time expected = {0};
         for (int64_t now = 0; now < MOMENTS; now++) {
             struct command command = {.tid = now % LANES, .queue = now / 2 % LANES, .launch_ns = now};
+            command.times.has_duration = true;
             command.times.ns[TIME_END] = (int64_t)random_below(&seed, 1000);
             range_times_add_command(&times, &command);
             expect(ranges, &command, &expected);
