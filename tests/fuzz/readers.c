@@ -3,8 +3,10 @@
 
 #include <string.h>
 
+#include "events/window_choice.h"
 #include "formats/query.h"
 #include "formats/rocprof.h"
+#include "formats/timelines.h"
 #include "inputs/metric_files.h"
 #include "reports/comparison_report.h"
 #include "reports/findings_report.h"
@@ -14,7 +16,6 @@
 #include "target.h"
 #include "views/tables.h"
 
-#define WHOLE_TRACE ((struct time_window){0, INT64_MAX})
 #define ADDED_METRICS "a: reduce(page_faults, max) / work_groups\nb: select(page_faults, [X=[1]]) - a\n"
 
 static void write_summary(struct trace *trace, FILE *file)
@@ -43,10 +44,7 @@ static void write_findings(struct trace *trace, FILE *file)
 
 static void write_page(struct trace *trace, FILE *file)
 {
-    struct summary summary;
-    summary_build(&summary, trace);
-    report_html(file, &summary, &(finding_list){0});
-    summary_free(&summary);
+    report_html(file, trace);
 }
 
 /* With its first stream alone, and with itself. */
@@ -76,19 +74,38 @@ static void check_text(const char *text)
     }
 }
 
-static void check_row(enum table_id table, const union cell *cells, void *user)
+static void check_rows(const struct rows *rows, void *user)
 {
     (void)user;
-    for (size_t i = 0; i < trace_tables[table].column_count; i++) {
-        if (trace_tables[table].columns[i].type == COLUMN_TEXT && cells[i].text)
-            check_text(cells[i].text);
+    struct table_columns columns = table_columns(rows->table);
+    for (size_t i = 0; i < columns.count; i++) {
+        enum field_type type = field_type(columns.fields[i]);
+        for (size_t row = 0; row < rows->count; row++) {
+            if ((type == FIELD_ANY ? rows->types[row] : type) == FIELD_TEXT && rows->columns[i][row].text)
+                check_text(rows->columns[i][row].text);
+        }
     }
 }
 
 static void read_tables(struct trace *trace, FILE *file)
 {
     (void)file;
-    tables_read(trace, TABLE_BIT(TABLE_COUNT) - 1, check_row, NULL);
+    column_set wanted[TABLE_COUNT];
+    memset(wanted, UINT8_MAX, sizeof wanted);
+    tables_read(trace, wanted, check_rows, NULL);
+}
+
+/* In the middle half of the time, and inside the first range that it has. */
+static void read_window(struct trace *trace, FILE *file)
+{
+    struct summary summary;
+    summary_build(&summary, trace);
+    const char *range = section_length(&summary.ranges) ? section_group(&summary.ranges, 0)->key.name : NULL;
+    summary_free(&summary);
+    if (!trace_choose_window(trace, (struct window){trace->duration_ns / 4, trace->duration_ns / 4 * 3, range, true}))
+        return;
+    report_html(file, trace);
+    read_tables(trace, file);
 }
 
 static void write_query(struct trace *trace, FILE *file)
@@ -103,21 +120,22 @@ static void write_counters(struct trace *trace, FILE *file)
     struct catalog catalog;
     REQUIRE(metric_files_load(&catalog, NULL, 0) && metric_text_load(&catalog, "", ADDED_METRICS, LAYER_FIRST_FILE));
     trace->added_metrics = &catalog;
-    tables_read(trace, TABLE_BIT(TABLE_COUNTERS), check_row, file);
+    tables_read(trace, (column_set[TABLE_COUNT]){[TABLE_COUNTERS] = ALL_COLUMNS}, check_rows, file);
     trace->added_metrics = NULL;
     catalog_free(&catalog);
 }
 
 static void write_chrome(struct trace *trace, FILE *file)
 {
-    export_chrome(trace, WHOLE_TRACE, file);
+    export_chrome(trace, file);
 }
 
 static void write_perfetto(struct trace *trace, FILE *file)
 {
     (void)file;
     FILE *binary = must_have(fopen("/dev/null", "we"));
-    export_perfetto(trace, (struct time_window){trace->duration_ns / 4, INT64_MAX}, binary);
+    REQUIRE(trace_choose_window(trace, (struct window){.from_ns = trace->duration_ns / 4, .to_ns = INT64_MAX}));
+    export_perfetto(trace, binary);
     fclose(binary);
 }
 
@@ -125,13 +143,13 @@ static void write_rocprof(struct trace *trace, FILE *file)
 {
     (void)file;
     char *folder = format_string("%s/csv", trace->path);
-    REQUIRE(export_rocprof(trace, WHOLE_TRACE, folder, true));
+    REQUIRE(export_rocprof(trace, folder, true));
     free(folder);
 }
 
 static void (*const readers[])(struct trace *trace, FILE *file) = {
-    write_summary, write_findings, write_page,   write_comparison, read_tables,
-    write_query,   write_counters, write_chrome, write_perfetto,   write_rocprof,
+    write_summary,  write_findings, write_page,     write_comparison, read_tables, write_query,
+    write_counters, write_chrome,   write_perfetto, write_rocprof,    read_window,
 };
 
 static void run_reader(const char *path, size_t index)

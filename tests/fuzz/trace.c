@@ -46,7 +46,7 @@ static void append_record(struct stream_writer *writer, struct piece piece)
     uint64_t values[RECORD_MAX_VALUES];
     char text[RECORD_MAX_TEXT_BYTES];
     struct record record = {piece.tag.action, piece.tag.small % (RECORD_MAX_VALUES + 1U), 0, fields, values, text};
-    piece_take(&piece, fields, kind_layouts[record.kind].field_count * sizeof *fields);
+    piece_take(&piece, fields, kind_schemas[record.kind].struct_words * sizeof *fields);
     piece_take(&piece, values, record.value_count * sizeof *values);
     record.text_bytes = (uint32_t)MIN(piece.size, sizeof text);
     piece_take(&piece, text, record.text_bytes);

@@ -113,12 +113,11 @@ def test_rocprof_files_have_its_names_and_columns_and_the_rows_of_the_tables():
          statistics.stdev(spans)))
 
 
-def test_a_window_cuts_the_rocprof_files_and_is_refused_for_the_database():
+def test_a_window_cuts_the_rocprof_files():
     record(program("counted", "faults", 64, 128), "--counters", "work_items")
     last_id, start_ns = rows("SELECT id, start_ns FROM dispatches ORDER BY start_ns")[-1]
     export("rocprof-csv", "--from", str(start_ns))
     assert cells("kernel_trace", "Dispatch_Id") == cells("counter_collection", "Dispatch_Id") == [(last_id,)]
-    assert_refused(export("sqlite", "--from", "1ms", path="db", status=2), "--from")
 
 
 def test_rocprof_counters_and_markers_are_those_of_the_tables():

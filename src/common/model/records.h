@@ -1,5 +1,5 @@
 /* The records of a trace, which know no vendor. A record is a row of 64-bit fields, then any number of values, then
- * texts that each end in a NUL. docs/trace-format.md explains every kind. Times are raw readings of their clock. */
+ * texts that each end in a NUL. model/schema.c describes every field. Times are raw readings of their clock. */
 #ifndef MODEL_RECORDS_H
 #define MODEL_RECORDS_H
 
@@ -24,9 +24,16 @@ enum record_kind {
     RECORD_METRIC,
     RECORD_REQUEST,
     RECORD_COUNTER,
-    RECORD_COUNTS,
     RECORD_PAUSE,
     RECORD_QUEUE,
+    /* Those above are stored ahead of whatever may need them. */
+    RECORD_INDEX,
+    RECORD_STAMPS,
+    /* What the program did, from here on. */
+    RECORD_COUNTS,
+    RECORD_ATTRIBUTE,
+    RECORD_DEPENDENCY,
+    RECORD_SERIES,
     /* Spans, from here on. */
     RECORD_CALL,
     RECORD_DISPATCH,
@@ -36,7 +43,9 @@ enum record_kind {
     RECORD_KIND_COUNT
 };
 
-#define KIND_BIT(kind) (UINT32_C(1) << (kind))
+typedef uint64_t kind_set;
+
+#define KIND_BIT(kind) ((kind_set)1 << (kind))
 #define COMMAND_KINDS (KIND_BIT(RECORD_DISPATCH) | KIND_BIT(RECORD_COPY))
 #define SPAN_KINDS (KIND_BIT(RECORD_KIND_COUNT) - KIND_BIT(RECORD_CALL))
 
@@ -196,6 +205,37 @@ struct pause_record {
     uint64_t end_ticks;
 };
 
+/* What a reader needs to know of a block of spans to pass it by. It follows from the block. */
+struct index_record {
+    uint64_t offset;      /* of the block's frame */
+    uint64_t check;       /* as in the block's header */
+    uint64_t first_ticks; /* these two of the spans that have ended */
+    uint64_t last_ticks;
+    uint64_t open_count;
+    uint64_t replacing_count;
+};
+
+/* Of a span or of a kernel. Text: the value, if that is a string. */
+struct attribute_record {
+    uint64_t owner_id; /* or 0 */
+    uint64_t kernel;   /* the id of its name, or 0 */
+    uint64_t name;
+    uint64_t type; /* a pitot_type */
+    uint64_t value;
+};
+
+struct dependency_record {
+    uint64_t id;
+    uint64_t after_id;
+};
+
+struct series_record {
+    uint64_t device; /* or 0 */
+    uint64_t name;
+    uint64_t ticks;
+    uint64_t value; /* as stored_real() gives it */
+};
+
 /* The status of a span: a pitot_state, and flags. */
 enum {
     STATUS_STATE_MASK = 0x7,
@@ -228,6 +268,7 @@ struct caused_record {
     uint64_t stack;
 };
 
+/* It also serves the kind "stamps", which repeats the times of some commands so that a clock is fitted from few. */
 struct command_record {
     struct span_record span;
     uint64_t call_id;
@@ -273,7 +314,12 @@ struct allocation_record {
     uint64_t bytes;
 };
 
-/* Values: none, or the queue whose commands alone count as inside a cross-thread range. */
+/* The places of a range's optional fields among its values. */
+enum {
+    RANGE_QUEUE,  /* whose commands alone count as inside a cross-thread range */
+    RANGE_DOMAIN, /* a string */
+};
+
 struct range_record {
     struct span_record span;
     uint64_t name;
@@ -281,26 +327,14 @@ struct range_record {
     uint64_t depth;
 };
 
-/* A field is stored as its distance from a guess: the latest value of the field `base`, plus `step`. That value is
- * from the same record if `base` comes earlier, and else from the record before. */
-struct field_layout {
-    const char *name;
-    uint8_t base;
-    uint8_t step;
-};
-
-struct kind_layout {
-    const char *name;
-    uint32_t field_count;
-    uint32_t key_field; /* values are guessed from the latest record with the same number in this field */
-    struct field_layout fields[RECORD_MAX_FIELDS];
-};
-
-extern const struct kind_layout kind_layouts[RECORD_KIND_COUNT];
-
 static inline bool kind_is_span(enum record_kind kind)
 {
     return kind >= RECORD_CALL;
+}
+
+static inline bool kind_is_event(enum record_kind kind)
+{
+    return kind >= RECORD_COUNTS;
 }
 
 /* The text at `index`, or "" if there are not so many. */

@@ -6,7 +6,8 @@
 #include "reports/findings_report.h"
 
 enum {
-    OPTION_FORMAT
+    OPTION_FORMAT,
+    OPTION_WINDOW,
 };
 
 enum {
@@ -16,6 +17,7 @@ enum {
 
 static const struct cli_option options[] = {
     [OPTION_FORMAT] = {"format", 0, "text|json", "the form of the findings (default: text)"},
+    WINDOW_OPTIONS(OPTION_WINDOW),
 };
 
 static void print_hints(FILE *file, const struct trace *trace, const finding_list *findings)
@@ -36,6 +38,8 @@ static void print_hints(FILE *file, const struct trace *trace, const finding_lis
         {omitted & OMITTED_CALLS, "The trace has no calls, so waits, builds and failures were not looked for."},
         {omitted & OMITTED_KERNELS, "Kernels were filtered, so idle time, waits and launch overhead were not judged."},
         {has_holes, "Where records were lost, idle time, waits and launch overhead were not judged."},
+        {trace->window.from_ns > 0,
+         "With --from it is not known which launch was a kernel's first, so none counts as compiling."},
         {has_pauses, "Only a part of the run was recorded, and gaps that span a pause were not judged."},
         {(omitted & OMITTED_STACKS) && findings->count, "Record with --stacks for source lines."},
         {(omitted & OMITTED_COPY_CHECKS) && has_copies, "Record with --hash-copies to look for redundant transfers."},
@@ -62,6 +66,7 @@ static bool write_findings(struct trace *trace, FILE *file, const void *settings
         findings_json(&json, &findings);
         json_close(&json, '}');
     } else {
+        print_window(file, trace);
         findings_text(file, &findings);
         print_hints(file, trace, &findings);
     }
@@ -71,8 +76,11 @@ static bool write_findings(struct trace *trace, FILE *file, const void *settings
 
 static int run(const struct invocation *invocation)
 {
-    return run_reading_job(
-        &(struct reading_job){.trace_path = invocation->operands[0], .write = write_findings, .settings = invocation});
+    return run_reading_job(&(struct reading_job){.invocation = invocation,
+                                                 .window_option = OPTION_WINDOW,
+                                                 .gives_means = true,
+                                                 .write = write_findings,
+                                                 .settings = invocation});
 }
 
 const struct cli_command analyze_command = {

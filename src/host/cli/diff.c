@@ -2,7 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/window_options.h"
+#include "events/window_choice.h"
 #include "reports/comparison_report.h"
 #include "support/messages.h"
 #include "support/output.h"
@@ -16,6 +17,7 @@ enum {
     OPTION_FAIL_ABOVE,
     OPTION_FORMAT,
     OPTION_ALL,
+    OPTION_WINDOW,
 };
 
 enum {
@@ -27,6 +29,7 @@ static const struct cli_option options[] = {
     [OPTION_FAIL_ABOVE] = {"fail-above", 0, "PERCENT", "exit with 1 if something is confirmed to be this much slower"},
     [OPTION_FORMAT] = {"format", 0, "text|json", "the form of the comparison (default: text)"},
     [OPTION_ALL] = {"all", 'a', NULL, "list every row, with whole names"},
+    WINDOW_OPTIONS(OPTION_WINDOW),
 };
 
 static bool read_threshold(const char *text, double *threshold)
@@ -91,14 +94,17 @@ static int compare(const struct invocation *invocation, struct trace *old, struc
 static int run(const struct invocation *invocation)
 {
     double threshold;
+    struct window window;
     struct trace old;
     struct trace new;
     if (!read_threshold(invocation->values[OPTION_FAIL_ABOVE], &threshold) ||
-        !trace_open(&old, invocation->operands[0]))
+        !read_window(invocation, OPTION_WINDOW, &window) || !trace_open(&old, invocation->operands[0]))
         return STATUS_FAILED;
+    window.is_in_each_run = true;
     int status = STATUS_FAILED;
     if (trace_open(&new, invocation->operands[1])) {
-        status = compare(invocation, &old, &new, threshold);
+        if (trace_choose_window(&old, window) && trace_choose_window(&new, window))
+            status = compare(invocation, &old, &new, threshold);
         trace_close(&new);
     }
     trace_close(&old);

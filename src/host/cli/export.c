@@ -1,5 +1,4 @@
 /* pitot export */
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/definitions.h"
@@ -7,19 +6,17 @@
 #include "events/ranks.h"
 #include "formats/database.h"
 #include "formats/rocprof.h"
+#include "formats/timelines.h"
 #include "support/messages.h"
 #include "support/output.h"
-#include "support/units.h"
-#include "views/timeline.h"
 
 enum {
     OPTION_FORMAT,
     OPTION_OUTPUT,
     OPTION_FORCE,
     OPTION_DEFS,
-    OPTION_FROM,
-    OPTION_TO,
     OPTION_RANK,
+    OPTION_WINDOW,
 };
 
 enum {
@@ -29,8 +26,6 @@ enum {
     FORMAT_ROCPROF,
 };
 
-#define LIKELY_TOO_SHORT_NS 10000
-
 static const char *const endings[] = {[FORMAT_CHROME] = "json", [FORMAT_SQLITE] = "db,sqlite,sqlite3"};
 
 static const struct cli_option options[] = {
@@ -39,14 +34,12 @@ static const struct cli_option options[] = {
     [OPTION_OUTPUT] = {"output", 'o', "PATH", "the file, - for stdout, or the folder of rocprof-csv (required)"},
     [OPTION_FORCE] = {"force", 'f', NULL, "replace PATH if it exists"},
     [OPTION_DEFS] = DEFS_OPTION,
-    [OPTION_FROM] = {"from", 0, "TIME", "leave out what ends before TIME (1.5s, 200ms; plain: ns)"},
-    [OPTION_TO] = {"to", 0, "TIME", "leave out what begins after TIME"},
     [OPTION_RANK] = {"rank", 0, "LIST", "only these ranks of a parallel job (0,2-5)"},
+    WINDOW_OPTIONS(OPTION_WINDOW),
 };
 
 struct settings {
     int format;
-    struct time_window window;
     const char *ranks; /* or NULL */
     const char *path;
     bool may_replace;
@@ -65,27 +58,14 @@ static bool write_export(struct trace *trace, FILE *file, const void *user)
         return fail("the perfetto format is binary; write it to a file, not to a terminal");
     if (settings->ranks && !trace_select_ranks(trace, settings->ranks))
         return false;
-    if (settings->window.from_ns > trace->duration_ns)
-        warn("the window begins after the trace ends, at %s", format_duration((double)trace->duration_ns).text);
     if (settings->format == FORMAT_SQLITE)
         return write_database(trace, file);
     if (settings->format == FORMAT_ROCPROF)
-        return export_rocprof(trace, settings->window, settings->path, settings->may_replace);
+        return export_rocprof(trace, settings->path, settings->may_replace);
     if (settings->format == FORMAT_PERFETTO)
-        export_perfetto(trace, settings->window, file);
+        export_perfetto(trace, file);
     else
-        export_chrome(trace, settings->window, file);
-    return true;
-}
-
-static bool read_time(const struct invocation *invocation, int option, int64_t *ns)
-{
-    const char *text = invocation->values[option];
-    if (text && !parse_time(text, 1, ns))
-        return fail("--%s needs a time such as 1.5s or 200ms, or whole nanoseconds, not '%s'", options[option].name,
-                    text);
-    if (text && *ns > 0 && *ns < LIKELY_TOO_SHORT_NS && !text[strspn(text, "0123456789")])
-        warn("--%s %s is in nanoseconds; for seconds, write %ss", options[option].name, text, text);
+        export_chrome(trace, file);
     return true;
 }
 
@@ -94,19 +74,11 @@ static bool read_settings(const struct invocation *invocation, struct settings *
     *settings = (struct settings){
         .format =
             choose_format(invocation, OPTION_FORMAT, invocation->values[OPTION_OUTPUT], endings, COUNT_OF(endings)),
-        .window = {0, INT64_MAX},
         .ranks = invocation->values[OPTION_RANK],
         .path = invocation->values[OPTION_OUTPUT],
         .may_replace = invocation->values[OPTION_FORCE] != NULL,
     };
-    struct time_window *window = &settings->window;
-    if (!settings->path)
-        return fail("'pitot export' needs -o PATH; see 'pitot export --help'");
-    if (settings->format == FORMAT_SQLITE && (invocation->values[OPTION_FROM] || invocation->values[OPTION_TO]))
-        return fail("--from and --to do not apply to the sqlite format; select by start_ns and end_ns in SQL");
-    if (!read_time(invocation, OPTION_FROM, &window->from_ns) || !read_time(invocation, OPTION_TO, &window->to_ns))
-        return false;
-    return window->from_ns <= window->to_ns || fail("--from is later than --to");
+    return settings->path || fail("'pitot export' needs -o PATH; see 'pitot export --help'");
 }
 
 static int run(const struct invocation *invocation)
@@ -115,7 +87,8 @@ static int run(const struct invocation *invocation)
     if (!read_settings(invocation, &settings))
         return STATUS_FAILED;
     return run_reading_job(&(struct reading_job){
-        .trace_path = invocation->operands[0],
+        .invocation = invocation,
+        .window_option = OPTION_WINDOW,
         .output_path = settings.format == FORMAT_ROCPROF ? NULL : settings.path,
         .definition_paths = invocation->all_values[OPTION_DEFS].items,
         .definition_count = invocation->all_values[OPTION_DEFS].count,

@@ -7,12 +7,14 @@
 enum {
     OPTION_FORMAT,
     OPTION_DEFS,
+    OPTION_WINDOW,
 };
 
 static const struct cli_option options[] = {
     /* In the order of enum query_format. */
     [OPTION_FORMAT] = {"format", 0, "table|csv|json", "the form of the result (default: table)"},
     [OPTION_DEFS] = DEFS_OPTION,
+    WINDOW_OPTIONS(OPTION_WINDOW),
 };
 
 static bool write_result(struct trace *trace, FILE *file, const void *settings)
@@ -24,7 +26,8 @@ static bool write_result(struct trace *trace, FILE *file, const void *settings)
 static int run(const struct invocation *invocation)
 {
     return run_reading_job(&(struct reading_job){
-        .trace_path = invocation->operands[0],
+        .invocation = invocation,
+        .window_option = OPTION_WINDOW,
         .definition_paths = invocation->all_values[OPTION_DEFS].items,
         .definition_count = invocation->all_values[OPTION_DEFS].count,
         .write = write_result,

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "cli/definitions.h"
+#include "events/window_choice.h"
 #include "inputs/metric_files.h"
 #include "support/messages.h"
 #include "support/output.h"
@@ -30,12 +31,14 @@ static bool spares_the_trace(const struct trace *trace, const char *path)
 static bool read_and_write(const struct reading_job *job, const struct catalog *added_metrics)
 {
     struct trace trace;
-    if (!trace_open(&trace, job->trace_path))
+    struct window window;
+    if (!read_window(job->invocation, job->window_option, &window) || !trace_open(&trace, job->invocation->operands[0]))
         return false;
+    window.is_in_each_run = job->gives_means;
     trace.added_metrics = added_metrics;
     struct output output;
-    bool is_done =
-        spares_the_trace(&trace, job->output_path) && output_open(&output, job->output_path, job->may_replace);
+    bool is_done = spares_the_trace(&trace, job->output_path) && trace_choose_window(&trace, window) &&
+                   output_open(&output, job->output_path, job->may_replace);
     if (is_done)
         is_done = output_close(&output, job->write(&trace, output.file, job->settings));
     if (is_done)

@@ -4,10 +4,12 @@
 
 #include <stdio.h>
 
-#include "events/trace.h"
+#include "cli/window_options.h"
 
 struct reading_job {
-    const char *trace_path;
+    const struct invocation *invocation; /* whose first operand is the trace */
+    int window_option;
+    bool gives_means;                    /* over runs, so that the window lies in each */
     const char *output_path;             /* NULL for stdout */
     const char *const *definition_paths; /* of more metrics to compute */
     size_t definition_count;

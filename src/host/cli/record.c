@@ -141,8 +141,13 @@ static void print_outcome(const struct destination *destination, bool is_quiet, 
         is_quiet = true;
     }
     struct summary summary = {0};
-    if (!is_quiet || has_unfinished || trace.runs.count > 1) /* joining passes may bring warnings */
+    finding_list findings = {0};
+    if (!is_quiet) {
+        const struct consumer consumers[] = {findings_begin(&findings, &trace), summary_begin(&summary, &trace)};
+        trace_scan(&trace, consumers, COUNT_OF(consumers), "summarising");
+    } else if (has_unfinished || trace.runs.count > 1) { /* joining passes may bring warnings */
         summary_build(&summary, &trace);
+    }
     if (is_quiet) {
         report_unfinished(&summary);
     } else {
@@ -150,9 +155,6 @@ static void print_outcome(const struct destination *destination, bool is_quiet, 
         fputc('\n', stderr);
         report_text(stderr, &summary, false);
         fprintf(stderr, "Trace: %s\n", printable);
-        summary_free(&summary);
-        finding_list findings;
-        findings_build(&findings, &trace);
         findings_brief(stderr, &findings);
         findings_free(&findings);
         free(printable);

@@ -10,6 +10,7 @@ enum {
     OPTION_OUTPUT,
     OPTION_FORCE,
     OPTION_DEFS,
+    OPTION_WINDOW,
 };
 
 enum {
@@ -27,6 +28,7 @@ static const struct cli_option options[] = {
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "write to FILE instead of stdout"},
     [OPTION_FORCE] = {"force", 'f', NULL, "replace FILE if it exists"},
     [OPTION_DEFS] = DEFS_OPTION,
+    WINDOW_OPTIONS(OPTION_WINDOW),
 };
 
 static bool write_report(struct trace *trace, FILE *file, const void *settings)
@@ -34,26 +36,26 @@ static bool write_report(struct trace *trace, FILE *file, const void *settings)
     const struct invocation *invocation = settings;
     int format =
         choose_format(invocation, OPTION_FORMAT, invocation->values[OPTION_OUTPUT], endings, COUNT_OF(endings));
-    finding_list findings = {0};
-    if (format == FORMAT_HTML)
-        findings_build(&findings, trace);
+    if (format == FORMAT_HTML) {
+        report_html(file, trace);
+        return true;
+    }
     struct summary summary;
     summary_build(&summary, trace);
     if (format == FORMAT_JSON)
         report_json(file, &summary);
-    else if (format == FORMAT_HTML)
-        report_html(file, &summary, &findings);
     else
         report_text(file, &summary, invocation->values[OPTION_ALL] != NULL);
     summary_free(&summary);
-    findings_free(&findings);
     return true;
 }
 
 static int run(const struct invocation *invocation)
 {
     return run_reading_job(&(struct reading_job){
-        .trace_path = invocation->operands[0],
+        .invocation = invocation,
+        .window_option = OPTION_WINDOW,
+        .gives_means = true,
         .output_path = invocation->values[OPTION_OUTPUT],
         .definition_paths = invocation->all_values[OPTION_DEFS].items,
         .definition_count = invocation->all_values[OPTION_DEFS].count,

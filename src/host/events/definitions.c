@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "support/demangle.h"
 #include "support/messages.h"
 
 enum {
@@ -51,6 +52,7 @@ static void load_string(uint64_t id, const char *text, void *user)
 {
     struct definitions *definitions = user;
     put_name(definitions, &definitions->names, id, text);
+    definitions->has_mangled_names |= is_mangled(text);
 }
 
 /* A later name replaces an earlier one. */
@@ -93,6 +95,14 @@ static void add_operation(struct definitions *definitions, const struct record *
     must(map_put(&definitions->operations, fields->id, operation));
 }
 
+static struct device_clock *clock_of(struct process *process, uint64_t device_id)
+{
+    struct device_clock *clock = map_get(&process->clocks, device_id);
+    if (!clock)
+        must(map_put(&process->clocks, device_id, clock = NEW(struct device_clock)));
+    return clock;
+}
+
 static void add_device(struct definitions *definitions, const struct record *record)
 {
     const struct device_record *fields = record->fields;
@@ -108,6 +118,7 @@ static void add_device(struct definitions *definitions, const struct record *rec
     device->runtime = definitions_name(definitions, fields->runtime);
     device->type = fields->type <= PITOT_DEVICE_GPU ? (pitot_device_type)fields->type : PITOT_DEVICE_OTHER;
     device->report_delay_ms = (uint32_t)MIN(fields->report_delay_ms, UINT32_MAX);
+    device->clock = clock_of(definitions->process, fields->id);
     must(map_put(&definitions->devices, fields->id, device));
 }
 
@@ -130,21 +141,23 @@ void definitions_load(struct definitions *definitions, struct trace *trace, stru
         .unknown_device = {.id = trace_wide_id(process, 0),
                            .name = unknown,
                            .runtime = unknown,
-                           .architecture = unknown},
+                           .architecture = unknown,
+                           .clock = clock_of(process, 0)},
     };
     definitions->unknown_operation->name = unknown;
     definitions->unknown_operation->runtime = unknown;
 
-    uint32_t lane_kinds = wants_threads ? KIND_BIT(RECORD_THREAD) | KIND_BIT(RECORD_QUEUE) : 0;
+    static const char *const directions[COUNT_OF(definitions->directions)] = {
+        [PITOT_COPY_TO_DEVICE] = "to_device", [PITOT_COPY_TO_HOST] = "to_host", [PITOT_COPY_ON_DEVICE] = "on_device",
+        [PITOT_COPY_FILL] = "fill",           [PITOT_COPY_MAP] = "map",         [PITOT_COPY_UNMAP] = "unmap",
+    };
+    for (size_t i = 0; i < COUNT_OF(directions); i++)
+        definitions->directions[i] = trace_intern(trace, directions[i]);
+
+    kind_set lane_kinds = wants_threads ? KIND_BIT(RECORD_THREAD) | KIND_BIT(RECORD_QUEUE) : 0;
     stream_read(&process->stream, KIND_BIT(RECORD_RUNTIME) | lane_kinds, load_name, definitions);
     process_read_strings(process, load_string, definitions);
     stream_read(&process->stream, KIND_BIT(RECORD_OPERATION) | KIND_BIT(RECORD_DEVICE), load_description, definitions);
-}
-
-static void free_device(void *device)
-{
-    device_clock_free(&((struct device *)device)->clock);
-    free(device);
 }
 
 void definitions_free(struct definitions *definitions)
@@ -152,8 +165,7 @@ void definitions_free(struct definitions *definitions)
     map_free(&definitions->names, NULL);
     map_free(&definitions->queues, NULL);
     map_free(&definitions->operations, free);
-    map_free(&definitions->devices, free_device);
+    map_free(&definitions->devices, free);
     map_free(&definitions->threads, NULL);
     free(definitions->unknown_operation);
-    device_clock_free(&definitions->unknown_device.clock);
 }

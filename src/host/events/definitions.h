@@ -24,14 +24,16 @@ struct device {
     const char *runtime;
     const char *architecture;
     pitot_device_type type;
-    uint32_t report_delay_ms; /* 0 if its commands end before a wait for them returns */
-    struct device_clock clock;
+    uint32_t report_delay_ms;   /* 0 if its commands end before a wait for them returns */
+    struct device_clock *clock; /* the process keeps it */
 };
 
 struct definitions {
     struct trace *trace;
     struct process *process;
     const char *unknown;
+    const char *directions[PITOT_COPY_UNMAP + 1];
+    bool has_mangled_names;
     struct map names; /* of strings and runtimes, by id */
     struct map operations;
     struct map devices;
@@ -76,9 +78,9 @@ static inline const struct operation *definitions_operation(const struct definit
     return operation ? operation : definitions->unknown_operation;
 }
 
-static inline struct device *definitions_device(struct definitions *definitions, uint64_t id)
+static inline const struct device *definitions_device(const struct definitions *definitions, uint64_t id)
 {
-    struct device *device = map_get(&definitions->devices, id);
+    const struct device *device = map_get(&definitions->devices, id);
     return device ? device : &definitions->unknown_device;
 }
 

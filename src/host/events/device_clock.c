@@ -1,10 +1,10 @@
 /* Fits a device's clock to the timeline. A point's x is device time and its y the offset between the clocks, both
- * counted from the first sample. */
+ * counted from the first command. */
 #include "events/device_clock.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
-#include "events/line_bounds.h"
 #include "support/messages.h"
 
 #define MAX_DRIFT 1e-3
@@ -13,11 +13,11 @@
 #define SLACK_NS 100e3      /* a command that overruns its bounds by more is impossible */
 
 enum {
-    /* Samples are sorted into epochs by host time (4 s) and by offset (1 ms), so a jump or a stray never shares one
-     * with good samples. Epochs that one line fits are then joined. */
+    /* Commands are sorted into epochs by host time (4 s) and by offset (1 ms), so a jump or a stray never shares one
+     * with good ones. Epochs that one line fits are then joined. */
     PERIOD_SHIFT = 32,
     OFFSET_SHIFT = 20,
-    MAX_EPOCHS = 1 << 16, /* beyond these, a sample is fitted by its own bounds alone */
+    MAX_EPOCHS = 1 << 16, /* beyond these, a command is fitted by its own bounds alone */
     OPEN_GROUPS = 4,
 };
 
@@ -72,10 +72,10 @@ static void add_bounds(const struct device_clock *clock, struct line_bounds *bou
     line_bounds_add_ceiling(bounds, point_at(clock, times[TIME_END], stamps->known_ns), RESOLUTION_NS);
 }
 
-static uint64_t epoch_key(const struct device_clock *clock, const struct command_stamps *stamps)
+static uint64_t epoch_key(const struct device_clock *clock, const struct command_stamps *stamps, bool uses_queued)
 {
-    uint64_t offset = has_queued(stamps) ? (uint64_t)stamps->launch_ns - stamps->device_ns[TIME_QUEUED]
-                                         : (uint64_t)stamps->known_ns - stamps->device_ns[TIME_END];
+    uint64_t offset = uses_queued ? (uint64_t)stamps->launch_ns - stamps->device_ns[TIME_QUEUED]
+                                  : (uint64_t)stamps->known_ns - stamps->device_ns[TIME_END];
     offset -= (uint64_t)clock->reference_ns - clock->reference_device_ns;
     uint32_t offset_class = (uint32_t)((offset + (1U << (OFFSET_SHIFT - 1))) >> OFFSET_SHIFT);
     return (uint64_t)stamps->launch_ns >> PERIOD_SHIFT << 32 | offset_class;
@@ -98,7 +98,7 @@ void device_clock_add(struct device_clock *clock, const struct command_stamps *s
         clock->reference_device_ns = stamps->device_ns[has_queued(stamps) ? TIME_QUEUED : TIME_END];
         clock->reference_ns = has_queued(stamps) ? stamps->launch_ns : stamps->known_ns;
     }
-    uint64_t key = epoch_key(clock, stamps);
+    uint64_t key = epoch_key(clock, stamps, has_queued(stamps));
     struct epoch *epoch = find_epoch(clock, key);
     if (!epoch && clock->epochs.count < MAX_EPOCHS) {
         epoch = NEW(struct epoch);
@@ -153,7 +153,22 @@ static void place_epoch(struct epoch *epoch, struct epoch *groups[OPEN_GROUPS])
 
 static void note_error(struct device_clock *clock, struct line line)
 {
-    clock->error_ns = MAX(clock->error_ns, clamp_time(ceil(fabs(line.margin))));
+    int64_t error_ns = clamp_time(ceil(fabs(line.margin)));
+    for (int64_t known_ns = clock->error_ns; known_ns < error_ns;) {
+        if (atomic_compare_exchange_weak(&clock->error_ns, &known_ns, error_ns))
+            return;
+    }
+}
+
+static void free_epoch(void *epoch)
+{
+    line_bounds_free(&((struct epoch *)epoch)->bounds);
+    free(epoch);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return COMPARE(((const struct fitted_epoch *)left)->key, ((const struct fitted_epoch *)right)->key);
 }
 
 void device_clock_fit(struct device_clock *clock)
@@ -166,22 +181,40 @@ void device_clock_fit(struct device_clock *clock)
     ARRAY_EACH (epoch, &epochs)
         place_epoch(*epoch, groups);
     clock->error_ns = UNKNOWN;
+    const struct epoch *usual = NULL;
     ARRAY_EACH (epoch, &epochs) {
         struct line *line = &(*epoch)->leader->line;
         line->intercept = round(line->intercept); /* so that a level line keeps every duration exactly */
         note_error(clock, *line);
+        usual = usual && usual->key >> 32 == (*epoch)->key >> 32 ? usual : *epoch;
+        must(array_push(&clock->fitted, (struct fitted_epoch){(*epoch)->key, *line, usual->leader->line}));
     }
+    array_sort(&clock->fitted, compare_keys);
     array_free(&epochs);
+    map_free(&clock->epochs, free_epoch);
+    clock->latest = NULL;
 }
 
-/* For a sample that the fit did not see: its neighbours' line if that meets its bounds, and else one of its own. */
-static NOINLINE struct line fit_stray(struct device_clock *clock, const struct command_stamps *stamps,
-                                      const struct epoch *neighbour)
+/* The last with no greater key, or else the first. NULL if there are none. */
+static const struct fitted_epoch *find_fitted(const struct device_clock *clock, uint64_t key, size_t *hint)
+{
+    const struct fitted_epoch *fitted = clock->fitted.items;
+    if (LIKELY(*hint < clock->fitted.count && fitted[*hint].key == key))
+        return &fitted[*hint];
+    *hint = 0;
+    for (size_t count = clock->fitted.count; count > 1; count -= count / 2)
+        *hint += fitted[*hint + count / 2].key <= key ? count / 2 : 0;
+    return clock->fitted.count ? &fitted[*hint] : NULL;
+}
+
+/* For stamps that the fit did not see: their neighbours' line if that meets their bounds, and else one of their own. */
+static struct line fit_stray(struct device_clock *clock, const struct command_stamps *stamps,
+                             const struct fitted_epoch *neighbour)
 {
     struct line_bounds own = {0};
     add_bounds(clock, &own, stamps);
-    bool fits_neighbour = neighbour && line_bounds_margin(&own, neighbour->leader->line) >= -COARSE_CLOCK_NS;
-    struct line line = fits_neighbour ? neighbour->leader->line : line_bounds_fit(&own, MAX_DRIFT);
+    bool fits_neighbour = neighbour && line_bounds_margin(&own, neighbour->usual_line) >= -COARSE_CLOCK_NS;
+    struct line line = fits_neighbour ? neighbour->usual_line : line_bounds_fit(&own, MAX_DRIFT);
     line_bounds_free(&own);
     note_error(clock, line);
     return line;
@@ -191,13 +224,16 @@ static NOINLINE struct line fit_stray(struct device_clock *clock, const struct c
 static bool choose_line(struct device_clock *clock, const struct command_stamps *stamps, bool is_usable,
                         struct line *line)
 {
-    const struct epoch *latest = clock->latest;
-    const struct epoch *epoch = is_usable ? find_epoch(clock, epoch_key(clock, stamps)) : clock->latest;
-    if (epoch)
-        *line = epoch->leader->line;
+    uint64_t key = epoch_key(clock, stamps, has_queued(stamps));
+    const struct fitted_epoch *own = is_usable ? find_fitted(clock, key, &(size_t){0}) : NULL;
+    const struct fitted_epoch *neighbour = find_fitted(clock, key | UINT32_MAX, &(size_t){0});
+    if (own && own->key == key)
+        *line = own->line;
     else if (is_usable)
-        *line = fit_stray(clock, stamps, latest);
-    return epoch || is_usable;
+        *line = fit_stray(clock, stamps, neighbour);
+    else if (neighbour)
+        *line = neighbour->usual_line;
+    return neighbour || is_usable;
 }
 
 static double along(const struct device_clock *clock, struct line line, uint64_t device_ns)
@@ -212,7 +248,7 @@ static bool is_submit_in_order(const uint64_t *times)
            device_span(times[TIME_SUBMIT], times[TIME_START]) >= 0;
 }
 
-struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps)
+static NOINLINE struct command_times convert_with_care(struct device_clock *clock, const struct command_stamps *stamps)
 {
     const uint64_t *times = stamps->device_ns;
     struct command_times result = {{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}, true, has_duration(stamps)};
@@ -242,13 +278,38 @@ struct command_times device_clock_convert(struct device_clock *clock, const stru
     return result;
 }
 
-static void free_epoch(void *epoch)
+/* Nearly all commands are in order, and within their bounds along their epoch's line. They need no more than this. */
+struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps, size_t *hint)
 {
-    line_bounds_free(&((struct epoch *)epoch)->bounds);
-    free(epoch);
+    const uint64_t *times = stamps->device_ns;
+    bool has_all = times[TIME_QUEUED] || times[TIME_SUBMIT];
+    uint64_t first = has_all ? times[TIME_QUEUED] : times[TIME_START];
+    uint64_t submit = has_all ? times[TIME_SUBMIT] : first;
+    bool is_in_order = first && submit && times[TIME_START] && times[TIME_END] &&
+                       submit - first <= times[TIME_START] - first &&
+                       times[TIME_START] - first <= times[TIME_END] - first &&
+                       times[TIME_END] - first <= (uint64_t)(stamps->known_ns - stamps->launch_ns);
+    uint64_t key = epoch_key(clock, stamps, has_all);
+    const struct fitted_epoch *epoch = find_fitted(clock, key, hint);
+    if (UNLIKELY(!is_in_order || !epoch || epoch->key != key))
+        return convert_with_care(clock, stamps);
+    double first_ns = along(clock, epoch->line, first);
+    double end_ns = along(clock, epoch->line, times[TIME_END]);
+    if (UNLIKELY(!(first_ns >= (double)stamps->launch_ns && end_ns <= (double)stamps->known_ns && first_ns <= end_ns)))
+        return convert_with_care(clock, stamps);
+    return (struct command_times){{has_all ? round_time(first_ns) : UNKNOWN,
+                                   has_all ? round_time(along(clock, epoch->line, submit)) : UNKNOWN,
+                                   round_time(along(clock, epoch->line, times[TIME_START])), round_time(end_ns)},
+                                  .has_duration = true};
+}
+
+int64_t device_clock_overrun_ns(int64_t length_ns)
+{
+    return clamp_time(3 * MAX_DRIFT * (double)length_ns + 2 * SLACK_NS);
 }
 
 void device_clock_free(struct device_clock *clock)
 {
     map_free(&clock->epochs, free_epoch);
+    array_free(&clock->fitted);
 }

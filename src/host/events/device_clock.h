@@ -8,6 +8,7 @@
 #define EVENTS_DEVICE_CLOCK_H
 
 #include "base/map.h"
+#include "events/line_bounds.h"
 #include "events/timebase.h"
 
 enum {
@@ -33,20 +34,35 @@ struct command_times {
 
 struct epoch;
 
-/* A zeroed one is ready for samples. */
+/* The line of the commands in one period of host time whose offsets are alike. */
+struct fitted_epoch {
+    uint64_t key;
+    struct line line;
+    struct line usual_line; /* of the most populous epoch of its period */
+};
+
+/* A zeroed one is ready for stamps. */
 struct device_clock {
     bool has_reference;
     uint64_t reference_device_ns;
     int64_t reference_ns;
-    struct map epochs;
+    struct map epochs; /* until the fit */
     struct epoch *latest;
-    int64_t error_ns; /* how far a converted time may be off, at the worst; UNKNOWN with no usable sample */
+    ARRAY(struct fitted_epoch) fitted; /* by key */
+    _Atomic int64_t error_ns; /* how far a converted time may be off, at the worst; UNKNOWN with no usable stamps */
 };
 
-/* First add every stamps, then fit, then convert the same samples. */
+/* First add the stamps of all commands or of enough, then fit, then convert. */
 void device_clock_add(struct device_clock *clock, const struct command_stamps *stamps);
 void device_clock_fit(struct device_clock *clock);
-struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps);
+
+/* Safe from any thread, and independent of what else is converted. `hint` is the caller's, and 0 at first. */
+struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps,
+                                          size_t *hint);
+
+/* How much later than the host heard of it a command of this length may seem to end. */
+int64_t device_clock_overrun_ns(int64_t length_ns);
+
 void device_clock_free(struct device_clock *clock);
 
 #endif

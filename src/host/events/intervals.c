@@ -50,6 +50,15 @@ bool intervals_overlap(const struct intervals *intervals, int64_t start, int64_t
     return first < intervals->cells.count && intervals->cells.items[first].start < end;
 }
 
+int64_t intervals_cover(const struct intervals *intervals, int64_t start, int64_t end)
+{
+    const struct interval *cells = intervals->cells.items;
+    int64_t length = 0;
+    for (size_t i = first_ending_after(intervals, start); i < intervals->cells.count && cells[i].start < end; i++)
+        length += MIN(cells[i].end, end) - MAX(cells[i].start, start);
+    return length;
+}
+
 void intervals_join_older_half(struct intervals *intervals)
 {
     struct interval *cells = intervals->cells.items;

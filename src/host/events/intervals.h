@@ -19,6 +19,9 @@ struct intervals {
 void intervals_add(struct intervals *intervals, int64_t start, int64_t end);
 bool intervals_overlap(const struct intervals *intervals, int64_t start, int64_t end);
 
+/* How much of the time from `start` to `end` they cover. */
+int64_t intervals_cover(const struct intervals *intervals, int64_t start, int64_t end);
+
 /* Makes one interval of the older half, gaps and all. */
 void intervals_join_older_half(struct intervals *intervals);
 

@@ -136,14 +136,10 @@ static void name_kernels(struct naming *all, size_t count)
         keep_names(&all[i]);
 }
 
-const char *trace_kernel_name(struct trace *trace, const char *raw_name)
+void trace_name_kernels(struct trace *trace)
 {
-    if (!is_mangled(raw_name))
-        return raw_name;
     if (!trace->has_kernel_names)
         name_kernels(&(struct naming){.trace = trace}, 1);
-    const char *name = map_get(&trace->kernel_names, name_id(raw_name));
-    return name ? name : raw_name;
 }
 
 void traces_agree_on_kernel_names(struct trace *one, struct trace *other)

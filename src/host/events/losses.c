@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "support/messages.h"
+#include "tracefile/block_pass.h"
 
 /* Where the number begins in the name of a stream. */
 static const char *number_in(const char *path)
@@ -44,16 +45,19 @@ void trace_find_missing_streams(struct trace *trace)
     }
 }
 
-static void ignore(const struct record *record, void *user)
-{
-    (void)record;
-    (void)user;
-}
-
 void trace_find_damage(struct trace *trace)
 {
-    ARRAY_EACH (process, &trace->processes)
-        stream_sample(&(*process)->stream, KIND_BIT(RECORD_KIND_COUNT) - 1, 1, ignore, NULL);
+    struct block_readers *readers = NEW(struct block_readers);
+    ARRAY_EACH (process, &trace->processes) {
+        struct block_pass pass = {.stream = &(*process)->stream};
+        ARRAY_EACH (block, &pass.stream->blocks) {
+            if (block_kind(pass.stream, block) != RECORD_KIND_COUNT)
+                must(array_push(&pass.blocks, block));
+        }
+        block_pass_run(&pass, readers);
+    }
+    block_readers_free(readers);
+    free(readers);
 }
 
 /* NULL if it has none. */

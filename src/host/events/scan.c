@@ -1,309 +1,302 @@
-/* Reads a trace as events. */
+/* Reads a trace in batches: chooses the blocks of each process, and hands their batches to the consumers. */
 #include "events/scan.h"
 
+#include <string.h>
+
+#include "events/clock_fitting.h"
 #include "events/kernel_names.h"
+#include "events/unfinished.h"
 #include "support/messages.h"
 #include "support/progress.h"
 
-static const char *const direction_names[] = {
-    [PITOT_COPY_TO_DEVICE] = "to_device", [PITOT_COPY_TO_HOST] = "to_host", [PITOT_COPY_ON_DEVICE] = "on_device",
-    [PITOT_COPY_FILL] = "fill",           [PITOT_COPY_MAP] = "map",         [PITOT_COPY_UNMAP] = "unmap",
+enum {
+    UNFINISHED_BATCH_ROWS = 4096,
+    /* Up to one record in so many is read twice to complete the index, which spares the sorters their spilling. */
+    UNINDEXED_SHARE = 8,
+    LEAST_SPILLED_RECORDS = 20000,
 };
 
-/* A block spans 100 ms at most, so in a long stream its first commands bound the clock well enough. */
-enum {
-    LONG_STREAM_COMMANDS = 500000,
-    FITTED_PER_BLOCK = 256,
+struct slot {
+    struct batch batch;
+    void *partials[MAX_CONSUMERS];
+    int64_t last_command_ns;
+};
+
+struct pending {
+    int64_t ns[SPAN_KIND_COUNT];
 };
 
 struct scan {
-    const struct visitor *visitor;
+    struct trace *trace;
+    const struct consumer *consumers;
+    size_t consumer_count;
+    struct block_readers readers;
+    struct slot slots[MAX_WORK_SLOTS];
+
+    /* Of the process being read. */
     struct process *process;
     struct definitions definitions;
-    struct map open_spans; /* clones by id, until a later record replaces them */
-    const char *directions[COUNT_OF(direction_names)];
+    struct batch_request request;
+    bool is_active[MAX_CONSUMERS];
+    kind_set kinds;
+    bool wants_threads;
+    bool wants_arguments;
+    ARRAY(struct pending) pending; /* after each block of spans, if the index tells */
 };
 
-const char *state_name(pitot_state state)
+static bool takes(const struct scan *scan, size_t consumer, enum record_kind kind)
 {
-    if (state == PITOT_STATE_OPEN)
-        return "unfinished";
-    return state == PITOT_STATE_DONE ? "done" : "failed";
+    return scan->is_active[consumer] && (scan->consumers[consumer].kinds & KIND_BIT(kind));
 }
 
-static pitot_state state_of(const struct span_record *span)
+static void consume(struct scan *scan, struct slot *slot, struct columns *columns)
 {
-    uint64_t state = span->status & STATUS_STATE_MASK;
-    return state <= PITOT_STATE_CANCELLED ? (pitot_state)state : PITOT_STATE_FAILED;
-}
-
-static int64_t time_of(const struct scan *scan, uint64_t ticks)
-{
-    return timebase_convert(&scan->process->timebase, ticks);
-}
-
-static int64_t end_of(const struct scan *scan, const struct span_record *span, int64_t start_ns)
-{
-    if (state_of(span) == PITOT_STATE_OPEN)
-        return UNKNOWN;
-    int64_t end_ns = time_of(scan, span->end_ticks);
-    return MAX(start_ns, end_ns);
-}
-
-/* The records use 0 for what is unknown. */
-static int64_t known_size(uint64_t size)
-{
-    return size && size <= INT64_MAX ? (int64_t)size : UNKNOWN;
-}
-
-static int64_t known_id(const struct scan *scan, uint64_t id)
-{
-    return id ? trace_wide_id(scan->process, id) : UNKNOWN;
-}
-
-static struct command_stamps sample_of(const struct scan *scan, const struct command_record *command)
-{
-    int64_t launch_ns = time_of(scan, command->span.start_ticks);
-    uint64_t within_ticks = command->queued_within_ticks;
-    return (struct command_stamps){
-        .launch_ns = launch_ns,
-        .queued_by_ns = within_ticks ? time_of(scan, command->span.start_ticks + within_ticks) : UNKNOWN,
-        .known_ns = end_of(scan, &command->span, launch_ns),
-        .device_ns = {command->queued_ns, command->submit_ns, command->start_ns, command->end_ns},
-    };
-}
-
-static void observe_clock(const struct record *record, void *user)
-{
-    struct scan *scan = user;
-    const struct command_record *command = record->fields;
-    if (state_of(&command->span) != PITOT_STATE_DONE)
-        return;
-    struct command_stamps sample = sample_of(scan, command);
-    device_clock_add(&definitions_device(&scan->definitions, command->device)->clock, &sample);
-}
-
-/* From both kinds of command whichever is wanted, so that every output gives the same times. */
-static void fit_clocks(struct scan *scan)
-{
-    struct stream *stream = &scan->process->stream;
-    bool is_long = stream_count_records(stream, COMMAND_KINDS) > LONG_STREAM_COMMANDS;
-    stream_sample(stream, COMMAND_KINDS, is_long ? FITTED_PER_BLOCK : UINT32_MAX, observe_clock, scan);
-    MAP_EACH (entry, &scan->definitions.devices)
-        device_clock_fit(&((struct device *)entry->value)->clock);
-    device_clock_fit(&scan->definitions.unknown_device.clock);
-}
-
-static void visit_call(const struct scan *scan, const struct record *record)
-{
-    const struct call_record *fields = record->fields;
-    struct call call = {
-        .process = scan->process,
-        .operation = definitions_operation(&scan->definitions, fields->operation),
-        .id = trace_wide_id(scan->process, fields->span.id),
-        .tid = (int32_t)fields->span.tid,
-        .start_ns = time_of(scan, fields->span.start_ticks),
-        .result = UNKNOWN,
-        .has_launched = fields->span.status & STATUS_LAUNCHED,
-        .stack = definitions_stack(&scan->definitions, fields->stack),
-        .record = record,
-    };
-    call.end_ns = end_of(scan, &fields->span, call.start_ns);
-    pitot_result_rule rule = call.operation->result_rule;
-    if (call.end_ns != UNKNOWN && rule != PITOT_RESULT_NONE) {
-        call.result = (int32_t)fields->result;
-        call.has_failed = pitot_result_is_failure(rule, (int32_t)fields->result);
-    }
-    scan->visitor->call(&call, scan->visitor->user);
-}
-
-static void read_command(struct scan *scan, const struct record *record, struct command *command)
-{
-    const struct command_record *fields = record->fields;
-    struct device *device = definitions_device(&scan->definitions, fields->device);
-    struct command_stamps sample = sample_of(scan, fields);
-    *command = (struct command){
-        .process = scan->process,
-        .device = device,
-        .kind = record->kind,
-        .stack = definitions_stack(&scan->definitions, fields->stack),
-        .id = trace_wide_id(scan->process, fields->span.id),
-        .call_id = known_id(scan, fields->call_id),
-        .tid = (int32_t)fields->span.tid,
-        .queue = known_id(scan, fields->queue),
-        .state = state_of(&fields->span),
-        .launch_ns = sample.launch_ns,
-        .times.ns = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN},
-        .grid = {UNKNOWN, UNKNOWN, UNKNOWN},
-        .group = {UNKNOWN, UNKNOWN, UNKNOWN},
-        .bytes = UNKNOWN,
-    };
-    if (command->state == PITOT_STATE_DONE)
-        command->times = device_clock_convert(&device->clock, &sample);
-}
-
-static void read_dispatch(struct scan *scan, const struct record *record, struct command *dispatch)
-{
-    const struct dispatch_record *fields = record->fields;
-    read_command(scan, record, dispatch);
-    dispatch->raw_name = definitions_name(&scan->definitions, fields->name);
-    dispatch->name = trace_kernel_name(scan->definitions.trace, dispatch->raw_name);
-    for (size_t i = 0; i < COUNT_OF(dispatch->grid); i++) {
-        dispatch->grid[i] = known_size(fields->grid[i]);
-        dispatch->group[i] = known_size(fields->group[i]);
+    const struct batch *batch = &slot->batch;
+    batch_fill(&slot->batch, columns, &scan->request);
+    int64_t last_ns = 0;
+    for (size_t row = 0; row < batch->count && (KIND_BIT(batch->kind) & COMMAND_KINDS); row++)
+        last_ns = batch->duration_ns[row] == UNKNOWN ? last_ns : MAX(last_ns, batch->end_ns[row]);
+    slot->last_command_ns = last_ns;
+    for (size_t i = 0; i < scan->consumer_count; i++) {
+        const struct consumer *consumer = &scan->consumers[i];
+        if (!takes(scan, i, batch->kind) || !consumer->consume)
+            continue;
+        slot->partials[i] = slot->partials[i] ? slot->partials[i] : consumer->create(consumer->user);
+        consumer->consume(slot->partials[i], batch);
     }
 }
 
-static void visit_dispatch(struct scan *scan, const struct record *record)
+static void merge(const struct columns *columns, size_t slot_number, void *user)
 {
-    struct command dispatch;
-    read_dispatch(scan, record, &dispatch);
-    scan->visitor->dispatch(&dispatch, scan->visitor->user);
+    const struct scan *scan = user;
+    const struct slot *slot = &scan->slots[slot_number];
+    struct run *run = &scan->trace->runs.items[scan->process->run];
+    run->end_ns = MAX(run->end_ns, slot->last_command_ns);
+    for (size_t i = 0; i < scan->consumer_count; i++) {
+        if (takes(scan, i, columns->kind) && scan->consumers[i].merge)
+            scan->consumers[i].merge(scan->consumers[i].user, slot->partials[i], &slot->batch);
+    }
+    progress_advance(columns->count);
 }
 
-static void visit_sample(const struct record *record, void *user)
+/* What a build returned tells whether it was a repeat. */
+static bool has_build(const struct scan *scan, const struct columns *calls)
+{
+    struct word_column operations = calls->members[MEMBER(call_record, operation)];
+    for (size_t row = 0; row < (operations.row_mask ? calls->count : 1); row++) {
+        bool is_new = !row || word_at(operations, row) != word_at(operations, row - 1);
+        if (is_new && definitions_operation(&scan->definitions, word_at(operations, row))->role == PITOT_ROLE_BUILD)
+            return true;
+    }
+    return false;
+}
+
+static void prepare(struct block_reader *reader, size_t job, size_t slot_number, void *user)
 {
     struct scan *scan = user;
-    const struct counts_record *fields = record->fields;
-    struct command dispatch;
-    read_dispatch(scan, record, &dispatch);
-    struct sample sample = {&dispatch, fields->set, fields->first, record->value_count, record->values};
-    scan->visitor->sample(&sample, scan->visitor->user);
+    struct slot *slot = &scan->slots[slot_number];
+    if (reader->columns.kind == RECORD_CALL && !scan->wants_arguments && has_build(scan, &reader->columns))
+        block_read_tails(reader);
+    struct pending pending = job < scan->pending.count ? scan->pending.items[job] : (struct pending){0};
+    memcpy(slot->batch.pending_ns, pending.ns, sizeof pending.ns);
+    consume(scan, slot, &reader->columns);
 }
 
-static void visit_copy(struct scan *scan, const struct record *record)
+/* From the first begin to the last end of its spans that have ended. Empty if there are none. */
+static struct interval extent_of(struct process *process, const struct stored_block *block)
 {
-    const struct copy_record *fields = record->fields;
-    struct command copy;
-    read_command(scan, record, &copy);
-    bool is_known = fields->direction < COUNT_OF(scan->directions);
-    copy.name = is_known ? scan->directions[fields->direction] : scan->definitions.unknown;
-    copy.bytes = known_size(fields->bytes);
-    copy.is_asynchronous = fields->is_asynchronous;
-    copy.is_redundant = fields->is_redundant;
-    scan->visitor->copy(&copy, scan->visitor->user);
+    const struct index_record *index = &block->index;
+    if (index->first_ticks > index->last_ticks)
+        return (struct interval){MAX_TIME_NS, -1};
+    if (index->last_ticks > INT64_MAX) /* no clock gives that, and its order is lost in the conversion */
+        return (struct interval){0, MAX_TIME_NS};
+    int64_t first_ns = timebase_convert(&process->timebase, index->first_ticks);
+    int64_t last_ns = timebase_convert(&process->timebase, index->last_ticks);
+    return (struct interval){first_ns, last_ns + device_clock_overrun_ns(last_ns - first_ns)};
 }
 
-static void visit_allocation(const struct scan *scan, const struct record *record)
+static block_list choose_blocks(const struct scan *scan, kind_set kinds)
 {
-    const struct allocation_record *fields = record->fields;
-    struct allocation allocation = {
-        .process = scan->process,
-        .runtime = definitions_name(&scan->definitions, fields->runtime),
-        .id = trace_wide_id(scan->process, fields->span.id),
-        .call_id = known_id(scan, fields->call_id),
-        .tid = (int32_t)fields->span.tid,
-        .stack = definitions_stack(&scan->definitions, fields->stack),
-        .bytes = known_size(fields->bytes),
-        .start_ns = time_of(scan, fields->span.start_ticks),
-    };
-    allocation.end_ns = end_of(scan, &fields->span, allocation.start_ns);
-    scan->visitor->allocation(&allocation, scan->visitor->user);
+    struct process *process = scan->process;
+    block_list blocks = {0};
+    ARRAY_EACH (block, &process->stream.blocks) {
+        if (!block_is_of(&process->stream, block, kinds))
+            continue;
+        bool is_wanted = !block->has_index || !block_is_of(&process->stream, block, SPAN_KINDS) ||
+                         scan->request.ignores_window || window_is_whole(&scan->trace->window);
+        if (!is_wanted) {
+            struct interval extent = extent_of(process, block);
+            is_wanted = window_overlaps(process, extent) && window_admits(process, extent.start, extent.end);
+        }
+        if (is_wanted)
+            must(array_push(&blocks, block));
+    }
+    return blocks;
 }
 
-static void visit_range(const struct scan *scan, const struct record *record)
+/* Returns whether every block of spans now has its index. */
+static bool try_to_complete_index(struct scan *scan)
 {
-    const struct range_record *fields = record->fields;
-    struct range range = {
-        .process = scan->process,
-        .name = definitions_name(&scan->definitions, fields->name),
-        .form = fields->form <= PITOT_RANGE_MARK ? (pitot_range_form)fields->form : PITOT_RANGE_CROSS_THREAD,
-        .id = trace_wide_id(scan->process, fields->span.id),
-        .tid = (int32_t)fields->span.tid,
-        .depth = (uint32_t)fields->depth,
-        .queue = known_id(scan, record->value_count ? record->values[0] : 0),
-        .start_ns = time_of(scan, fields->span.start_ticks),
-    };
-    range.end_ns = end_of(scan, &fields->span, range.start_ns);
-    scan->visitor->range(&range, scan->visitor->user);
+    struct block_pass pass = {.stream = &scan->process->stream};
+    uint64_t total = stream_count_records(pass.stream, scan->kinds & SPAN_KINDS);
+    uint64_t unindexed = 0;
+    ARRAY_EACH (block, &pass.stream->blocks) {
+        if (block->has_index || !block_is_of(pass.stream, block, scan->kinds & SPAN_KINDS))
+            continue;
+        must(array_push(&pass.blocks, block));
+        unindexed += block->header.record_count;
+    }
+    bool is_worthwhile = total >= LEAST_SPILLED_RECORDS && unindexed <= total / UNINDEXED_SHARE;
+    if (is_worthwhile)
+        block_pass_run(&pass, &scan->readers);
+    array_free(&pass.blocks);
+    return is_worthwhile;
 }
 
-static void visit(struct scan *scan, const struct record *record)
+static void foresee_pending(struct scan *scan, const block_list *blocks, const record_list *unfinished)
 {
-    if (record->kind == RECORD_CALL)
-        visit_call(scan, record);
-    else if (record->kind == RECORD_DISPATCH)
-        visit_dispatch(scan, record);
-    else if (record->kind == RECORD_COPY)
-        visit_copy(scan, record);
-    else if (record->kind == RECORD_ALLOCATION)
-        visit_allocation(scan, record);
-    else
-        visit_range(scan, record);
+    struct process *process = scan->process;
+    struct pending pending;
+    for (size_t i = 0; i < SPAN_KIND_COUNT; i++)
+        pending.ns[i] = MAX_TIME_NS;
+    ARRAY_EACH (record, unfinished) {
+        int64_t start_ns =
+            timebase_convert(&process->timebase, ((const struct span_record *)(*record)->fields)->start_ticks);
+        int64_t *ns = &pending.ns[(*record)->kind - RECORD_CALL];
+        *ns = MIN(*ns, start_ns);
+    }
+    must(array_reserve(&scan->pending, blocks->count));
+    scan->pending.count = blocks->count;
+    for (size_t job = blocks->count; job-- > 0;) {
+        scan->pending.items[job] = pending;
+        int64_t start_ns = extent_of(process, blocks->items[job]).start;
+        int64_t *ns = &pending.ns[block_kind(&process->stream, blocks->items[job]) - RECORD_CALL];
+        *ns = MIN(*ns, start_ns);
+    }
 }
 
-__attribute__((flatten)) static void take_span(const struct record *record, void *user)
+static void read_blocks(struct scan *scan, block_list blocks)
 {
-    struct scan *scan = user;
-    const struct span_record *span = record->fields;
-    pitot_state state = state_of(span);
-    if (UNLIKELY(state == PITOT_STATE_OPEN || (span->status & STATUS_REPLACES)))
-        free(map_remove(&scan->open_spans, span->id));
-    if (UNLIKELY(state == PITOT_STATE_OPEN))
-        must(map_put(&scan->open_spans, span->id, must_have(record_clone(record))));
-    else if (state != PITOT_STATE_CANCELLED)
-        visit(scan, record);
+    kind_set tailed_kinds =
+        KIND_BIT(RECORD_COUNTS) | KIND_BIT(RECORD_ATTRIBUTE) | (scan->wants_arguments ? KIND_BIT(RECORD_CALL) : 0);
+    struct block_pass pass = {&scan->process->stream, blocks, 0, tailed_kinds, prepare, merge, scan};
+    block_pass_run(&pass, &scan->readers);
+    scan->pending.count = 0;
 }
 
-static int compare_starts(const void *left_item, const void *right_item)
+/* Frees them. */
+static void give_unfinished(struct scan *scan, record_list *records)
 {
-    const struct span_record *left = (*(struct record *const *)left_item)->fields;
-    const struct span_record *right = (*(struct record *const *)right_item)->fields;
-    return left->start_ticks != right->start_ticks ? COMPARE(left->start_ticks, right->start_ticks)
-                                                   : COMPARE(left->id, right->id);
+    struct columns *columns = &scan->readers.by_slot[0].columns;
+    memset(scan->slots[0].batch.pending_ns, 0, sizeof scan->slots[0].batch.pending_ns);
+    scan->request.keeps_open = true;
+    for (size_t first = 0, count; first < records->count; first += count) {
+        struct record **alike = records->items + first;
+        for (count = 1; count < MIN(records->count - first, (size_t)UNFINISHED_BATCH_ROWS) &&
+                        alike[count]->kind == alike[0]->kind;)
+            count++;
+        columns_gather(columns, alike, count);
+        consume(scan, &scan->slots[0], columns);
+        merge(columns, 0, scan);
+    }
+    scan->request.keeps_open = false;
+    ARRAY_EACH (record, records)
+        free(*record);
+    array_free(records);
 }
 
-static void visit_open_spans(struct scan *scan)
+static void read_spans(struct scan *scan)
 {
-    ARRAY(struct record *) records = {0};
-    MAP_EACH (entry, &scan->open_spans)
-        must(array_push(&records, entry->value));
-    array_sort(&records, compare_starts);
-    ARRAY_EACH (record, &records)
-        visit(scan, *record);
-    array_free(&records);
-    map_free(&scan->open_spans, free);
+    struct process *process = scan->process;
+    record_list unfinished = {0};
+    bool is_indexed = try_to_complete_index(scan);
+    uint64_t damaged_parts = process->stream.damaged_parts;
+    block_list blocks = choose_blocks(scan, scan->kinds & SPAN_KINDS);
+    if (is_indexed) {
+        unfinished = find_unfinished(process, scan->kinds, &scan->readers.by_slot[0]);
+        foresee_pending(scan, &blocks, &unfinished);
+    }
+    read_blocks(scan, blocks);
+    if (!is_indexed || process->stream.damaged_parts != damaged_parts) { /* an end that the index counts is gone */
+        ARRAY_EACH (record, &unfinished)
+            free(*record);
+        array_free(&unfinished);
+        unfinished = find_unfinished(process, scan->kinds, &scan->readers.by_slot[0]);
+    }
+    give_unfinished(scan, &unfinished);
 }
 
-static void scan_process(struct scan *scan, struct trace *trace, uint32_t kinds)
+/* Returns whether any consumer wants the process. */
+static bool gather_wishes(struct scan *scan, struct process *process)
 {
-    const struct visitor *visitor = scan->visitor;
-    definitions_load(&scan->definitions, trace, scan->process, visitor->wants_threads);
-    if ((kinds & COMMAND_KINDS) || visitor->sample)
-        fit_clocks(scan);
-    if (visitor->begin_process)
-        visitor->begin_process(&scan->definitions, visitor->user);
-    stream_read(&scan->process->stream, kinds & ~KIND_BIT(RECORD_RANGE), take_span, scan);
-    visit_open_spans(scan);
-    stream_read(&scan->process->stream, kinds & KIND_BIT(RECORD_RANGE), take_span, scan);
-    visit_open_spans(scan);
-    if (visitor->sample)
-        stream_read(&scan->process->stream, KIND_BIT(RECORD_COUNTS), visit_sample, scan);
-    if (visitor->end_process)
-        visitor->end_process(&scan->definitions, visitor->user);
+    scan->process = process;
+    scan->request = (struct batch_request){.definitions = &scan->definitions};
+    scan->kinds = 0;
+    for (size_t i = 0; i < scan->consumer_count; i++) {
+        const struct consumer *consumer = &scan->consumers[i];
+        scan->is_active[i] =
+            !process->is_left_out && (!consumer->skips_odd_runs || scan->trace->runs.items[process->run].is_typical);
+        scan->kinds |= scan->is_active[i] ? consumer->kinds : 0;
+        scan->wants_threads |= consumer->wants_threads;
+        scan->wants_arguments |= consumer->wants_arguments;
+        scan->request.ignores_window |= consumer->ignores_window;
+    }
+    return scan->kinds;
+}
+
+static void scan_process(struct scan *scan)
+{
+    definitions_load(&scan->definitions, scan->trace, scan->process, scan->wants_threads);
+    if (scan->kinds & (COMMAND_KINDS | KIND_BIT(RECORD_COUNTS))) {
+        fit_clocks(&scan->definitions, &scan->readers);
+        if (scan->definitions.has_mangled_names)
+            trace_name_kernels(scan->trace);
+    }
+    for (size_t i = 0; i < scan->consumer_count; i++) {
+        if (scan->is_active[i] && scan->consumers[i].begin_process)
+            scan->consumers[i].begin_process(scan->consumers[i].user, &scan->definitions);
+    }
+    read_spans(scan);
+    read_blocks(scan, choose_blocks(scan, scan->kinds & ~SPAN_KINDS));
+    for (size_t i = 0; i < scan->consumer_count; i++) {
+        if (scan->is_active[i] && scan->consumers[i].end_process)
+            scan->consumers[i].end_process(scan->consumers[i].user, &scan->definitions);
+    }
     definitions_free(&scan->definitions);
 }
 
-void trace_scan(struct trace *trace, const struct visitor *visitor, const char *activity)
+static void free_scan(struct scan *scan)
 {
-    uint32_t kinds = (visitor->call ? KIND_BIT(RECORD_CALL) : 0) | (visitor->dispatch ? KIND_BIT(RECORD_DISPATCH) : 0) |
-                     (visitor->copy ? KIND_BIT(RECORD_COPY) : 0) |
-                     (visitor->allocation ? KIND_BIT(RECORD_ALLOCATION) : 0) |
-                     (visitor->range ? KIND_BIT(RECORD_RANGE) : 0);
-    struct scan scan = {.visitor = visitor};
-    for (size_t i = 0; i < COUNT_OF(direction_names); i++)
-        scan.directions[i] = trace_intern(trace, direction_names[i]);
-
-    uint64_t total = 0;
-    ARRAY_EACH (process, &trace->processes) {
-        total += stream_count_records(&(*process)->stream, kinds | (visitor->sample ? KIND_BIT(RECORD_COUNTS) : 0));
-        total += stream_count_records(&(*process)->stream, kinds & COMMAND_KINDS ? COMMAND_KINDS : 0);
+    for (struct slot *slot = scan->slots; slot < scan->slots + MAX_WORK_SLOTS; slot++) {
+        batch_free(&slot->batch);
+        for (size_t i = 0; i < scan->consumer_count; i++) {
+            if (slot->partials[i])
+                scan->consumers[i].destroy(slot->partials[i]);
+        }
     }
+    block_readers_free(&scan->readers);
+    array_free(&scan->pending);
+    free(scan);
+}
+
+void trace_scan(struct trace *trace, const struct consumer *consumers, size_t count, const char *activity)
+{
+    struct scan *scan = NEW(struct scan);
+    scan->trace = trace;
+    scan->consumers = consumers;
+    scan->consumer_count = count;
+    uint64_t total = 0;
+    ARRAY_EACH (process, &trace->processes)
+        total += gather_wishes(scan, *process) ? stream_count_records(&(*process)->stream, scan->kinds) : 0;
     progress_begin(activity, total);
     ARRAY_EACH (process, &trace->processes) {
-        scan.process = *process;
-        if (!scan.process->is_left_out && (!visitor->skips_odd_runs || trace->runs.items[scan.process->run].is_typical))
-            scan_process(&scan, trace, kinds);
+        if (gather_wishes(scan, *process))
+            scan_process(scan);
     }
     progress_end();
+    free_scan(scan);
+    for (size_t i = 0; i < count; i++) {
+        if (consumers[i].finish)
+            consumers[i].finish(consumers[i].user);
+    }
 }

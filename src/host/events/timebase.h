@@ -27,6 +27,12 @@ struct timebase {
 void timebase_add(struct timebase *timebase, struct clock_record pair);
 void timebase_select(struct timebase *timebase, uint64_t ticks);
 
+/* For a time that is known to be within those limits. */
+static inline int64_t round_time(double ns)
+{
+    return (int64_t)(ns + 0.5); /* NOLINT(bugprone-incorrect-roundings): it is not negative */
+}
+
 static inline int64_t clamp_time(double ns)
 {
     return (int64_t)MIN(MAX(ns + 0.5, 0.0), (double)MAX_TIME_NS);

@@ -135,11 +135,19 @@ void process_convert_times(struct process *process)
     process->stop_ns = ending->stop_ticks ? timebase_convert(timebase, ending->stop_ticks) : UNKNOWN;
 }
 
+static void free_clock(void *clock)
+{
+    device_clock_free(clock);
+    free(clock);
+}
+
 static void free_process(struct process *process)
 {
     stream_free(&process->stream);
     array_free(&process->timebase.pairs);
     array_free(&process->losses);
+    map_free(&process->clocks, free_clock);
+    intervals_free(&process->stretches);
     free(process);
 }
 
@@ -147,6 +155,7 @@ static void free_process(struct process *process)
 static char *add_stream(struct trace *trace, const char *path)
 {
     struct process *process = NEW(struct process);
+    process->to_ns = INT64_MAX;
     enum stream_status status = stream_open(&process->stream, path);
     char *obstacle = NULL;
     if (status == STREAM_UNREADABLE)
@@ -181,7 +190,7 @@ bool trace_open(struct trace *trace, const char *path)
 
 bool trace_open_part(struct trace *trace, const char *path, const char *prefix)
 {
-    *trace = (struct trace){.path = path};
+    *trace = (struct trace){.path = path, .window = WHOLE_TRACE};
     struct trace_listing listing;
     if (!trace_list(path, &listing))
         return errno == ENOTDIR ? fail("'%s' is no trace: a trace is a directory", path)

@@ -3,7 +3,8 @@
 #define EVENTS_TRACE_H
 
 #include "base/symbols.h"
-#include "events/timebase.h"
+#include "events/device_clock.h"
+#include "events/intervals.h"
 #include "metrics/catalog.h"
 #include "tracefile/reader.h"
 
@@ -39,17 +40,37 @@ struct process {
     struct ending_record stored_ending;
     struct stream stream;
     struct timebase timebase;
+    struct map clocks; /* of its devices, by their ids */
+    bool has_fitted_clocks;
+
+    /* Its part of the trace's window. */
+    int64_t from_ns;
+    int64_t to_ns;
+    bool has_stretches;
+    struct intervals stretches; /* in which the window's range was open */
 };
 
 struct run {
     int64_t start_ns;
     int64_t end_ns;
     int64_t pass;
-    bool is_typical; /* it ended as the first did, and so is a part of the means */
+    int64_t range_ns; /* how long the window's range was open in any of its processes */
+    bool is_typical;  /* it ended as the first did, and so is a part of the means */
 };
+
+/* The part of a trace that is read. */
+struct window {
+    int64_t from_ns;
+    int64_t to_ns;
+    const char *range;   /* or NULL */
+    bool is_in_each_run; /* the times count from the start of each run, as suits means over runs */
+};
+
+#define WHOLE_TRACE ((struct window){.from_ns = 0, .to_ns = INT64_MAX})
 
 struct trace {
     const char *path;
+    struct window window;
     ARRAY(struct process *) processes;
     /* The programs that were started. One is among the processes only if it has no stream of its own. */
     ARRAY(struct process *) launches;

@@ -59,17 +59,18 @@ struct churn churn_begin(void)
     return (struct churn){SORTER_OF(struct event)};
 }
 
-void churn_add_call(struct churn *churn, const struct call *call)
+void churn_add_call(struct churn *churn, const struct batch *calls, size_t row)
 {
-    SORTER_ADD(&churn->events, struct event, call->start_ns, EVENT_CALL, .other_ns = call->end_ns);
+    SORTER_ADD(&churn->events, struct event, calls->start_ns[row], EVENT_CALL, .other_ns = calls->end_ns[row]);
 }
 
-void churn_add_allocation(struct churn *churn, const struct allocation *allocation)
+void churn_add_allocation(struct churn *churn, const struct batch *allocations, size_t row)
 {
+    int64_t start_ns = allocations->start_ns[row];
     for (enum event_kind kind = EVENT_MADE; kind <= EVENT_RELEASED; kind++)
-        SORTER_ADD(&churn->events, struct event, kind == EVENT_MADE ? allocation->start_ns : allocation->end_ns, kind,
-                   allocation->start_ns, allocation->id, allocation->bytes, allocation->tid, allocation->runtime,
-                   allocation->stack);
+        SORTER_ADD(&churn->events, struct event, kind == EVENT_MADE ? start_ns : allocations->end_ns[row], kind,
+                   start_ns, batch_id(allocations, row), batch_bytes(allocations, row), batch_tid(allocations, row),
+                   batch_runtime(allocations, row), batch_stack(allocations, row));
 }
 
 static void add_amount(struct amount *sum, struct amount part)

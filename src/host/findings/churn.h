@@ -12,8 +12,8 @@ struct churn {
 struct churn churn_begin(void);
 
 /* The call allocates or releases and has returned, and the allocation was released. */
-void churn_add_call(struct churn *churn, const struct call *call);
-void churn_add_allocation(struct churn *churn, const struct allocation *allocation);
+void churn_add_call(struct churn *churn, const struct batch *calls, size_t row);
+void churn_add_allocation(struct churn *churn, const struct batch *allocations, size_t row);
 
 /* Tallies each size, and all sizes together with the detail UNKNOWN. The base leaves out the last round. Leaves it
  * empty. */

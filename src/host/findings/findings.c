@@ -68,7 +68,7 @@ static void bound_costs(finding_list *findings, const struct trace *trace)
 {
     int64_t longest_ns = 0;
     ARRAY_EACH (run, &trace->runs)
-        longest_ns = MAX(longest_ns, run->end_ns - run->start_ns);
+        longest_ns = MAX(longest_ns, window_run_ns(&trace->window, run));
     ARRAY_EACH (finding, findings)
         finding->cost_ns = finding->has_causes ? finding->cost_ns : MIN(finding->cost_ns, longest_ns);
 }
@@ -81,15 +81,12 @@ static struct placing placing_of(struct candidate *candidate)
     return (struct placing){&candidate->tally->example, 1, &candidate->finding.where};
 }
 
-void findings_build(finding_list *findings, struct trace *trace)
+static void judge(struct trace *trace, const struct tallies *tallies, void *user)
 {
-    struct tallies tallies = {0};
-    survey_trace(trace, &tallies);
-
-    *findings = (finding_list){0};
+    finding_list *findings = user;
     candidate_list kept = {0};
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-        choose(&tallies, rule, (int64_t)trace->typical_run_count, &kept, findings);
+        choose(tallies, rule, (int64_t)trace->typical_run_count, &kept, findings);
     ARRAY(struct placing) placings = {0};
     ARRAY_EACH (candidate, &kept)
         must(array_push(&placings, placing_of(candidate)));
@@ -100,7 +97,18 @@ void findings_build(finding_list *findings, struct trace *trace)
     array_sort(findings, compare_findings);
     array_free(&placings);
     array_free(&kept);
-    tallies_free(&tallies);
+}
+
+struct consumer findings_begin(finding_list *findings, struct trace *trace)
+{
+    *findings = (finding_list){0};
+    return survey_begin(trace, judge, findings);
+}
+
+void findings_build(finding_list *findings, struct trace *trace)
+{
+    struct consumer consumer = findings_begin(findings, trace);
+    trace_scan(trace, &consumer, 1, "analysing");
 }
 
 void findings_free(finding_list *findings)

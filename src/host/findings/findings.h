@@ -2,7 +2,7 @@
 #ifndef FINDINGS_FINDINGS_H
 #define FINDINGS_FINDINGS_H
 
-#include "events/trace.h"
+#include "events/scan.h"
 
 enum idle_cause {
     IDLE_HOST_COMPUTING,
@@ -31,6 +31,10 @@ struct finding {
 /* The urgent ones first, and then the costliest. A zeroed one is empty. */
 typedef ARRAY(struct finding) finding_list;
 
+/* The findings are ready when the scan has finished. */
+struct consumer findings_begin(finding_list *findings, struct trace *trace);
+
+/* With a scan of its own. */
 void findings_build(finding_list *findings, struct trace *trace);
 void findings_free(finding_list *findings);
 

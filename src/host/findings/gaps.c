@@ -1,398 +1,113 @@
-/* The gaps between the commands of each device. Calls and commands arrive by their ends, and are swept by their starts.
- */
+/* The gaps between the commands of each device. Calls and commands arrive by their ends, and are handed to the sweeps,
+ * which take them by their starts. */
 #include "findings/gaps.h"
 
 #include <string.h>
 
-#include "base/clock.h"
 #include "events/pauses.h"
 #include "support/messages.h"
-#include "support/sorter.h"
-#include "views/histogram.h"
 
-#define COMPILE_NS (20 * NS_PER_MS) /* a first launch that takes longer to start was being compiled */
-
-struct host_call {
-    int64_t start_ns;
-    int64_t end_ns;
-    const struct operation *operation;
-    const char *stack;
-    int32_t tid;
-    bool has_launched;
-};
-
-struct device_command {
-    int64_t start_ns; /* the launch, if it is untimed */
-    int64_t end_ns;
-    int64_t launch_ns;
-    int64_t queued_ns; /* these two are the launch where they are unknown */
-    int64_t submit_ns;
-    union {
-        int64_t bytes;
-        uint64_t variant; /* a hash of a kernel's name and group, for each of which a driver may compile */
-    };
-    const char *name;
-    const char *stack;
-    int32_t tid;
-    bool is_untimed;
-    bool has_submit; /* without that time, a compilation looks like a dependency */
-    bool is_kernel;
-    bool may_block; /* a copy whose call may have waited for it */
-    bool crosses;   /* a copy to or from the host */
-};
-
-struct device_work {
-    const struct device *device;
-    struct sorter commands;
-};
+#define SWEPT_KINDS (COMMAND_KINDS | KIND_BIT(RECORD_CALL))
 
 struct gaps {
     struct process *process;
-    const struct sharing *sharing;
-    bool has_commands;
-    struct sorter calls;
-    struct map devices;
+    struct intervals unseen;
+    ARRAY(struct device_work *) devices; /* by id; none if there is nothing to judge */
 };
 
-/* As far as the sweep has come. */
-struct host_thread {
-    int64_t tid;
-    struct host_call outermost; /* the one that ends last */
-    struct host_call launch;
-    struct host_call wait; /* the one that may be waiting for the device; it has no operation if there is none */
-};
+static void add_unseen(struct gaps *gaps)
+{
+    struct process *process = gaps->process;
+    if (process_has_pauses(process))
+        process_read_pauses(process, &gaps->unseen);
+    struct intervals pauses = gaps->unseen;
+    gaps->unseen = (struct intervals){0};
+    int64_t shut_ns = 0;
+    ARRAY_EACH (stretch, &process->stretches.cells) {
+        if (stretch->start > shut_ns)
+            intervals_add(&gaps->unseen, shut_ns, stretch->start);
+        shut_ns = stretch->end;
+    }
+    intervals_add(&gaps->unseen, MIN(process->has_stretches ? shut_ns : MAX_TIME_NS, MIN(process->to_ns, MAX_TIME_NS)),
+                  MAX_TIME_NS + 1);
+    ARRAY_EACH (pause, &pauses.cells)
+        intervals_add(&gaps->unseen, pause->start, pause->end);
+    intervals_free(&pauses);
+}
 
-struct call_time {
-    const char *name;
-    int64_t ns;
-};
+static int compare_devices(const void *left, const void *right)
+{
+    return COMPARE((*(struct device_work *const *)left)->device->id, (*(struct device_work *const *)right)->device->id);
+}
 
-/* Idle time counts from the first kernel to the last, so it is pending until another kernel comes. */
-struct pending_idle {
-    int64_t causes_ns[IDLE_CAUSE_COUNT];
-    int64_t first_launch_ns;
-    int64_t longest_ns;
-    struct example longest;
-};
-
-struct sweep {
-    struct gaps *gaps;
-    struct tallies *tallies;
-    const struct device *device;
-    const struct shared_device *shared;
-    const struct intervals *pauses;
-    struct map launched; /* the variants so far */
-    struct map threads;
-    struct host_thread *latest_thread;
-    struct host_thread *launcher; /* of the latest command; NULL before the first */
-    const struct host_call *next_call;
-    int64_t now_ns;
-    int64_t busy_until_ns;
-    int64_t build_until_ns;
-    int64_t launched_at_ns; /* of the command before; 0 if there is none */
-    int64_t untimed_at_ns;  /* the latest launch of an untimed one */
-
-    struct tally *idle;
-    bool is_counting; /* false before the first kernel, and from unseen work until the next */
-    int64_t counted_until_ns;
-    struct pending_idle pending;
-    ARRAY(struct call_time) pending_calls; /* that the device waited for */
-};
-
-struct gaps *gaps_create(struct process *process, const struct sharing *sharing)
+struct gaps *gaps_create(const struct definitions *definitions, const struct sharing *sharing)
 {
     struct gaps *gaps = NEW(struct gaps);
-    *gaps = (struct gaps){process, sharing, stream_count_records(&process->stream, COMMAND_KINDS) > 0,
-                          .calls = SORTER_OF(struct host_call)};
+    struct process *process = gaps->process = definitions->process;
+    if (!stream_count_records(&process->stream, COMMAND_KINDS) || process_may_hide_work(process))
+        return gaps;
+    add_unseen(gaps);
+    MAP_EACH (entry, &definitions->devices) {
+        const struct shared_device *shared = sharing_find(sharing, process, entry->value);
+        must(array_push(&gaps->devices, device_work_create(process, entry->value, &gaps->unseen, shared)));
+    }
+    array_sort(&gaps->devices, compare_devices);
     return gaps;
 }
 
-static struct tally *tally_of(const struct sweep *sweep, enum rule rule, const char *subject, const char *stack)
+static void add_calls(struct device_work *work, const struct batch *batch)
 {
-    const struct device *device = sweep->device;
-    int64_t detail = rule == RULE_IDLE_IN_CALL ? name_id(device->name) : 0;
-    return tally_for(sweep->tallies, (struct tally_key){rule, device->runtime, subject, stack, detail, device->id});
+    for (size_t row = 0; row < batch->count && batch->end_ns[row] != UNKNOWN; row++)
+        SORTER_ADD(&work->calls, struct host_call, batch->start_ns[row], batch->end_ns[row], batch->operation[row],
+                   batch_stack(batch, row), batch_tid(batch, row), batch_call_has_launched(batch, row));
 }
 
-static struct host_thread *thread_of(struct sweep *sweep, int64_t tid)
+static uint64_t variant_of(const struct batch *kernels, size_t row)
 {
-    if (LIKELY(sweep->latest_thread && sweep->latest_thread->tid == tid))
-        return sweep->latest_thread;
-    struct host_thread *thread = map_get(&sweep->threads, (uint64_t)tid);
-    if (!thread) {
-        thread = NEW(struct host_thread);
-        thread->tid = tid;
-        must(map_put(&sweep->threads, (uint64_t)tid, thread));
-    }
-    return sweep->latest_thread = thread;
-}
-
-/* Whether it was waiting at the moment when the device ran out of work. */
-static bool has_drained(const struct sweep *sweep, const struct host_call *wait)
-{
-    return wait->operation && wait->start_ns < sweep->busy_until_ns && wait->end_ns >= sweep->busy_until_ns;
-}
-
-static void take_call(struct sweep *sweep, const struct host_call *call)
-{
-    struct host_thread *thread = thread_of(sweep, call->tid);
-    if (call->end_ns > thread->outermost.end_ns)
-        thread->outermost = *call;
-    if (call->operation->role == PITOT_ROLE_BUILD)
-        sweep->build_until_ns = MAX(sweep->build_until_ns, call->end_ns);
-    else if (call->operation->role != PITOT_ROLE_WAIT && call->has_launched)
-        thread->launch = *call;
-    else if (call->operation->role == PITOT_ROLE_WAIT && call->operation->runtime == sweep->device->runtime &&
-             !has_drained(sweep, &thread->wait))
-        thread->wait = *call;
-}
-
-static int64_t within(int64_t value, int64_t least, int64_t most)
-{
-    return MAX(least, MIN(value, most));
-}
-
-/* Of a stretch in which this process gave the device nothing to do. */
-static int64_t idle_between(const struct sweep *sweep, int64_t from_ns, int64_t to_ns)
-{
-    return to_ns - from_ns - (UNLIKELY(sweep->shared) ? shared_busy_ns(sweep->shared, from_ns, to_ns) : 0);
-}
-
-static void add_pending_call(struct sweep *sweep, const char *name, int64_t ns)
-{
-    sweep->pending.causes_ns[IDLE_HOST_BLOCKED] += ns;
-    ARRAY_EACH (call, &sweep->pending_calls) {
-        if (call->name == name) {
-            call->ns += ns;
-            return;
-        }
-    }
-    must(array_push(&sweep->pending_calls, (struct call_time){name, ns}));
-}
-
-/* Moves the time on. What of it is idle is put down to a build, or to the thread that launches next. */
-static void advance(struct sweep *sweep, int64_t to_ns)
-{
-    for (;;) {
-        for (; sweep->next_call && sweep->next_call->start_ns <= sweep->now_ns;
-             sweep->next_call = sorter_next(&sweep->gaps->calls))
-            take_call(sweep, sweep->next_call);
-        if (sweep->now_ns >= to_ns)
-            return;
-        const struct host_call *call = &sweep->launcher->outermost;
-        int64_t until_ns = sweep->next_call ? MIN(to_ns, sweep->next_call->start_ns) : to_ns;
-        int64_t idle_from_ns = within(sweep->busy_until_ns, sweep->now_ns, until_ns);
-        int64_t built_ns = within(sweep->build_until_ns, idle_from_ns, until_ns);
-        int64_t called_ns = within(call->end_ns, built_ns, until_ns);
-        sweep->pending.causes_ns[IDLE_COMPILING] += idle_between(sweep, idle_from_ns, built_ns);
-        sweep->pending.causes_ns[IDLE_HOST_COMPUTING] += idle_between(sweep, called_ns, until_ns);
-        if (called_ns > built_ns)
-            add_pending_call(sweep, call->operation->name, idle_between(sweep, built_ns, called_ns));
-        sweep->now_ns = until_ns;
-    }
-}
-
-/* What was launched unseen may run long after, so it is the launch before that counts, and not the end. */
-static bool may_hide_work(const struct sweep *sweep, int64_t until_ns)
-{
-    return sweep->untimed_at_ns >= sweep->launched_at_ns ||
-           (UNLIKELY(sweep->pauses->cells.count) && intervals_overlap(sweep->pauses, sweep->launched_at_ns, until_ns));
-}
-
-/* A wait that let the queue run dry costs the way back to the host, and the way out again for the next command. */
-static void note_drain(struct sweep *sweep, int64_t next_launch_ns, int64_t latency_ns)
-{
-    struct host_call *wait = &sweep->launcher->wait;
-    if (!has_drained(sweep, wait) || wait->end_ns > next_launch_ns || may_hide_work(sweep, wait->end_ns))
-        return;
-    tally_add(tally_of(sweep, RULE_BLOCKING_SYNC, wait->operation->name, wait->stack),
-              idle_between(sweep, sweep->busy_until_ns, wait->end_ns) + latency_ns, 0,
-              &(struct example){sweep->gaps->process, wait->tid, wait->start_ns, .stack = wait->stack});
-    wait->operation = NULL;
-}
-
-static void explain_gap(struct sweep *sweep, const struct device_command *command, bool is_first,
-                        const struct example *example)
-{
-    struct pending_idle *pending = &sweep->pending;
-    advance(sweep, within(command->queued_ns, sweep->busy_until_ns, command->start_ns));
-    int64_t queued_ns = MIN(sweep->now_ns, command->start_ns);
-    int64_t submit_ns = within(command->submit_ns, queued_ns, command->start_ns);
-    submit_ns = submit_ns - queued_ns > LAUNCH_GAP_NS ? submit_ns : queued_ns;
-    int64_t latency_ns = idle_between(sweep, submit_ns, command->start_ns);
-    bool was_compiled = is_first && command->has_submit && latency_ns > COMPILE_NS;
-    pending->causes_ns[IDLE_DEPENDENCY] += idle_between(sweep, queued_ns, submit_ns);
-    pending->causes_ns[was_compiled ? IDLE_COMPILING : IDLE_LAUNCH_LATENCY] += latency_ns;
-    if (was_compiled) {
-        pending->first_launch_ns += latency_ns;
-        tally_add(tally_of(sweep, RULE_FIRST_LAUNCH_COMPILE, command->name, NULL), latency_ns, 0, example);
-    }
-    note_drain(sweep, command->launch_ns, was_compiled ? 0 : latency_ns);
-
-    int64_t end_ns = was_compiled ? submit_ns : command->start_ns;
-    if (end_ns - sweep->busy_until_ns >= pending->longest_ns) {
-        pending->longest_ns = end_ns - sweep->busy_until_ns;
-        pending->longest = *example;
-        pending->longest.gap_start_ns = sweep->busy_until_ns;
-        pending->longest.gap_end_ns = end_ns;
-    }
-}
-
-static void tally_idle(struct sweep *sweep, const char *kernel)
-{
-    struct pending_idle *pending = &sweep->pending;
-    struct idle_details *details = sweep->idle->idle;
-    int64_t idle_ns = 0;
-    for (size_t i = 0; i < IDLE_CAUSE_COUNT; i++) {
-        idle_ns += pending->causes_ns[i];
-        details->causes_ns[i] += pending->causes_ns[i];
-    }
-    if (!idle_ns)
-        return;
-    pending->longest.kernel = kernel;
-    tally_add(sweep->idle, idle_ns, 0, &pending->longest);
-    details->first_launch_ns += pending->first_launch_ns;
-    if (idle_ns > pending->first_launch_ns)
-        drawing_add(&details->gaps, idle_ns - pending->first_launch_ns, &pending->longest);
-    ARRAY_EACH (call, &sweep->pending_calls)
-        tally_add(tally_of(sweep, RULE_IDLE_IN_CALL, call->name, NULL), call->ns, 0, &pending->longest);
-}
-
-static void commit_idle(struct sweep *sweep, const struct device_command *kernel)
-{
-    if (sweep->is_counting) {
-        tally_idle(sweep, kernel->name);
-    } else {
-        sweep->is_counting = true;
-        sweep->idle = tally_of(sweep, RULE_DEVICE_IDLE, sweep->device->name, NULL);
-        sweep->counted_until_ns = MAX(sweep->counted_until_ns, kernel->start_ns);
-    }
-    int64_t longer_ns = MAX(kernel->end_ns - sweep->counted_until_ns, 0);
-    sweep->counted_until_ns += longer_ns;
-    sweep->idle->base += longer_ns;
-    sweep->tallies->active_ns = add_saturating(sweep->tallies->active_ns, longer_ns);
-    sweep->pending = (struct pending_idle){0};
-    sweep->pending_calls.count = 0;
-}
-
-static void note_overhead(struct sweep *sweep, const struct device_command *command, int64_t gap_ns,
-                          const struct example *example)
-{
-    int64_t duration_ns = command->end_ns - command->start_ns;
-    if (command->is_kernel && duration_ns < TINY_KERNEL_NS) {
-        struct tally *tiny = tally_of(sweep, RULE_TINY_KERNELS, command->name, NULL);
-        tally_add(tiny, gap_ns, 0, example);
-        tiny->base += duration_ns;
-    } else if (command->crosses && command->bytes != UNKNOWN && command->bytes < SMALL_COPY_BYTES) {
-        tally_add(tally_of(sweep, RULE_SMALL_COPIES, command->name, command->stack), gap_ns + duration_ns,
-                  command->bytes, example);
-    }
-}
-
-static void sweep_command(struct sweep *sweep, const struct device_command *command)
-{
-    if (!sweep->launcher)
-        sweep->now_ns = sweep->busy_until_ns = command->launch_ns;
-    sweep->launcher = thread_of(sweep, command->tid);
-    struct example example = {sweep->gaps->process, command->tid, command->launch_ns, command->stack,
-                              .kernel = command->is_kernel ? command->name : NULL};
-    bool has_gap = command->start_ns > sweep->busy_until_ns;
-    if (has_gap && may_hide_work(sweep, command->start_ns))
-        has_gap = sweep->is_counting = false;
-    int64_t gap_ns = has_gap ? MIN(idle_between(sweep, sweep->busy_until_ns, command->start_ns), LAUNCH_GAP_NS) : 0;
-    bool is_first = command->is_kernel && !map_get(&sweep->launched, command->variant);
-    if (is_first)
-        must(map_put(&sweep->launched, command->variant, sweep));
-    if (has_gap)
-        explain_gap(sweep, command, is_first, &example);
-    sweep->launched_at_ns = command->launch_ns;
-    sweep->busy_until_ns = MAX(sweep->busy_until_ns, command->end_ns);
-    advance(sweep, command->start_ns);
-    const struct host_call *launch = &sweep->launcher->launch;
-    if (command->may_block && launch->start_ns == command->launch_ns && launch->end_ns >= command->end_ns)
-        sweep->launcher->wait = *launch;
-    if (command->is_kernel)
-        commit_idle(sweep, command);
-    note_overhead(sweep, command, gap_ns, &example);
-}
-
-static void sweep_device(struct gaps *gaps, struct device_work *work, const struct intervals *pauses,
-                         struct tallies *tallies)
-{
-    struct sweep sweep = {
-        .gaps = gaps,
-        .tallies = tallies,
-        .device = work->device,
-        .shared = sharing_find(gaps->sharing, gaps->process, work->device),
-        .pauses = pauses,
-        .next_call = sorter_first(&gaps->calls),
-        .untimed_at_ns = -1,
-    };
-    SORTER_EACH (struct device_command, command, &work->commands) {
-        if (UNLIKELY(command->is_untimed))
-            sweep.untimed_at_ns = command->launch_ns;
-        else
-            sweep_command(&sweep, command);
-    }
-    if (sweep.launcher) {
-        advance(&sweep, sweep.busy_until_ns);
-        note_drain(&sweep, MAX_TIME_NS, 0);
-    }
-    map_free(&sweep.launched, NULL);
-    map_free(&sweep.threads, free);
-    array_free(&sweep.pending_calls);
-}
-
-void gaps_add_call(struct gaps *gaps, const struct call *call)
-{
-    if (gaps->has_commands)
-        SORTER_ADD(&gaps->calls, struct host_call, call->start_ns, call->end_ns, call->operation, call->stack,
-                   (int32_t)call->tid, call->has_launched);
-}
-
-static uint64_t variant_of(const struct command *kernel)
-{
-    uint64_t key = name_id(kernel->name);
-    for (size_t i = 0; i < COUNT_OF(kernel->group); i++)
-        key = key * UINT64_C(0x94D049BB133111EB) + (uint64_t)kernel->group[i];
+    uint64_t key = name_id(kernels->name[row]);
+    for (size_t i = 0; i < 3; i++)
+        key = key * UINT64_C(0x94D049BB133111EB) + batch_word(kernels, MEMBER(dispatch_record, group) + i, row);
     return key;
 }
 
-void gaps_add_command(struct gaps *gaps, const struct command *command)
+static void add_commands(struct device_work *work, const struct batch *batch)
 {
-    struct device_work *work = map_get(&gaps->devices, (uint64_t)command->device->id);
-    if (UNLIKELY(!work)) {
-        work = NEW(struct device_work);
-        *work = (struct device_work){command->device, SORTER_OF(struct device_command)};
-        must(map_put(&gaps->devices, (uint64_t)command->device->id, work));
+    bool is_kernel = batch->kind == RECORD_DISPATCH;
+    for (size_t row = 0; row < batch->count; row++) {
+        if (batch->device[row] != work->device)
+            continue;
+        int64_t launch_ns = batch->launch_ns[row];
+        bool is_timed = batch->duration_ns[row] != UNKNOWN;
+        SORTER_ADD(&work->commands, struct device_command, .start_ns = is_timed ? batch->start_ns[row] : launch_ns,
+                   .end_ns = is_timed ? batch->end_ns[row] : launch_ns, .launch_ns = launch_ns,
+                   .queued_ns = MAX(batch->queued_ns[row], launch_ns),
+                   .submit_ns = MAX(batch->submit_ns[row], launch_ns),
+                   .bytes = is_kernel ? (int64_t)variant_of(batch, row) : batch_bytes(batch, row),
+                   .name = batch->name[row], .stack = batch_stack(batch, row), .tid = batch_tid(batch, row),
+                   .is_untimed = !is_timed, .has_submit = batch->submit_ns[row] != UNKNOWN, .is_kernel = is_kernel,
+                   .may_block = !is_kernel && !batch_word(batch, MEMBER(copy_record, is_asynchronous), row),
+                   .crosses = !is_kernel && strncmp(batch->name[row], "to_", strlen("to_")) == 0);
     }
-    const int64_t *times = command->times.ns;
-    bool is_timed = command->times.has_duration;
-    bool is_kernel = command->kind == RECORD_DISPATCH;
-    SORTER_ADD(&work->commands, struct device_command, .start_ns = is_timed ? times[TIME_START] : command->launch_ns,
-               .end_ns = is_timed ? times[TIME_END] : command->launch_ns, .launch_ns = command->launch_ns,
-               .queued_ns = MAX(times[TIME_QUEUED], command->launch_ns),
-               .submit_ns = MAX(times[TIME_SUBMIT], command->launch_ns),
-               .bytes = is_kernel ? (int64_t)variant_of(command) : command->bytes, .name = command->name,
-               .stack = command->stack, .tid = (int32_t)command->tid, .is_untimed = !is_timed,
-               .has_submit = times[TIME_SUBMIT] != UNKNOWN, .is_kernel = is_kernel,
-               .may_block = !is_kernel && !command->is_asynchronous,
-               .crosses = !is_kernel && strncmp(command->name, "to_", strlen("to_")) == 0);
 }
 
+void gaps_add(struct gaps *gaps, const struct batch *batch)
+{
+    ARRAY_EACH (work, &gaps->devices) {
+        (batch->kind == RECORD_CALL ? add_calls : add_commands)(*work, batch);
+        device_work_sweep(*work, batch_settled_ns(batch, SWEPT_KINDS));
+    }
+}
+
+/* Damage is known only by now. */
 void gaps_finish(struct gaps *gaps, struct tallies *tallies)
 {
-    struct intervals pauses = {0};
-    if (gaps->devices.count && process_has_pauses(gaps->process))
-        process_read_pauses(gaps->process, &pauses);
-    MAP_EACH (entry, &gaps->devices) {
-        struct device_work *work = entry->value;
+    ARRAY_EACH (work, &gaps->devices) {
+        device_work_finish(*work);
         if (!process_may_hide_work(gaps->process))
-            sweep_device(gaps, work, &pauses, tallies);
-        sorter_free(&work->commands);
+            tallies_merge(tallies, &(*work)->tallies);
+        device_work_free(*work);
     }
-    map_free(&gaps->devices, free);
-    sorter_free(&gaps->calls);
-    intervals_free(&pauses);
+    array_free(&gaps->devices);
+    intervals_free(&gaps->unseen);
     free(gaps);
 }

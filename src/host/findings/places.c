@@ -61,42 +61,50 @@ static char *describe_stack(const char *stack)
 
 /* For a moment, the innermost range of its thread. For a gap, the range that is most like it among those that cover
  * half of it; another thread's must be at least half like it. The closeness is 0 for one that does not qualify. */
-static struct fit fit_of(const struct probe *probe, const struct range *range, int64_t range_end_ns)
+static struct fit fit_of(const struct probe *probe, const struct batch *ranges, size_t row, int64_t range_end_ns)
 {
     const struct example *example = probe->example;
-    bool is_own = range->tid == example->tid || range->form == PITOT_RANGE_CROSS_THREAD;
+    int64_t start_ns = ranges->start_ns[row];
+    bool is_own = batch_tid(ranges, row) == example->tid || batch_range_form(ranges, row) == PITOT_RANGE_CROSS_THREAD;
     if (!example->gap_end_ns)
-        return (struct fit){false, is_own ? (double)range->start_ns + 1 : 0};
-    int64_t both_ns = MIN(range_end_ns, probe->end_ns) - MAX(range->start_ns, probe->start_ns);
-    int64_t either_ns = MAX(range_end_ns, probe->end_ns) - MIN(range->start_ns, probe->start_ns);
+        return (struct fit){false, is_own ? (double)start_ns + 1 : 0};
+    int64_t both_ns = MIN(range_end_ns, probe->end_ns) - MAX(start_ns, probe->start_ns);
+    int64_t either_ns = MAX(range_end_ns, probe->end_ns) - MIN(start_ns, probe->start_ns);
     if (2 * both_ns < (is_own ? probe->end_ns - probe->start_ns : either_ns))
         return (struct fit){false, 0};
     return (struct fit){range_end_ns <= example->time_ns, (double)both_ns / (double)either_ns};
 }
 
-static void consider(const struct range *range, void *user)
+static void consider(const struct search *search, const struct batch *ranges, size_t row)
 {
-    const struct search *search = user;
+    int64_t start_ns = ranges->start_ns[row];
     struct probe *const *probes = search->by_start.items;
     size_t first = 0;
     for (size_t high = search->by_start.count; first < high;) {
         size_t middle = (first + high) / 2;
-        if (probes[middle]->reach_ns <= range->start_ns)
+        if (probes[middle]->reach_ns <= start_ns)
             first = middle + 1;
         else
             high = middle;
     }
-    int64_t end_ns = range->end_ns == UNKNOWN ? MAX_TIME_NS : range->end_ns;
+    int64_t end_ns = ranges->end_ns[row] == UNKNOWN ? MAX_TIME_NS : ranges->end_ns[row];
     for (size_t i = first; i < search->by_start.count && probes[i]->start_ns < end_ns; i++) {
         struct probe *probe = probes[i];
-        if (probe->example->process != range->process || probe->end_ns <= range->start_ns)
+        if (probe->example->process != ranges->process || probe->end_ns <= start_ns)
             continue;
-        struct fit fit = fit_of(probe, range, end_ns);
+        struct fit fit = fit_of(probe, ranges, row, end_ns);
         if (fit.precedes != probe->fit.precedes ? fit.precedes : fit.closeness > probe->fit.closeness) {
             probe->fit = fit;
-            probe->range = range->name;
+            probe->range = ranges->name[row];
         }
     }
+}
+
+static void consider_all(void *search, void *partial, const struct batch *ranges)
+{
+    (void)partial;
+    for (size_t row = 0; row < ranges->count; row++)
+        consider(search, ranges, row);
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -119,7 +127,8 @@ static void find_ranges(struct search *search, struct trace *trace)
     ARRAY_EACH (probe, &search->by_start)
         (*probe)->reach_ns = reach_ns = MAX(reach_ns, (*probe)->end_ns);
     if (search->by_start.count)
-        trace_scan(trace, &(struct visitor){.range = consider, .user = search}, "placing");
+        trace_scan(trace, &(struct consumer){KIND_BIT(RECORD_RANGE), .merge = consider_all, .user = search}, 1,
+                   "placing");
 }
 
 /* What a probe votes for. */

@@ -1,8 +1,8 @@
 /* When a device that several processes use was busy. */
 #include "findings/sharing.h"
 
+#include "events/coverage.h"
 #include "support/messages.h"
-#include "views/coverage.h"
 
 struct busy_stretch {
     int64_t start_ns;
@@ -13,7 +13,7 @@ struct busy_stretch {
 struct shared_device {
     const struct process *first_user;
     bool is_shared;
-    struct sorter commands;
+    struct coverage commands;
     ARRAY(struct busy_stretch) stretches;
 };
 
@@ -43,45 +43,55 @@ static bool may_share(struct trace *trace)
     return false;
 }
 
-static void take_command(const struct command *command, void *user)
+static struct shared_device *device_for(struct sharing *sharing, const struct batch *batch, size_t row)
 {
-    struct sharing *sharing = user;
-    if (command->device->type != PITOT_DEVICE_CPU || !command->times.has_duration)
-        return;
-    uint64_t key = key_of(command->process, command->device);
+    uint64_t key = key_of(batch->process, batch->device[row]);
     struct shared_device *device = map_get(&sharing->devices, key);
     if (!device) {
         device = NEW(struct shared_device);
-        *device = (struct shared_device){command->process, .commands = COVERAGE};
+        *device = (struct shared_device){batch->process, .commands = COVERAGE};
         must(map_put(&sharing->devices, key, device));
     }
-    device->is_shared |= command->process != device->first_user;
-    coverage_add(&device->commands, command->times.ns[TIME_START], command->times.ns[TIME_END]);
+    device->is_shared |= batch->process != device->first_user;
+    return device;
 }
 
-static void join_commands(struct shared_device *device)
+static void take_commands(void *user, void *partial, const struct batch *batch)
 {
-    struct busy_stretch stretch = {0};
-    SORTER_EACH (struct interval, command, &device->commands) {
-        if (command->start > stretch.end_ns) {
-            must(array_push(&device->stretches, stretch));
-            stretch = (struct busy_stretch){command->start, 0, stretch.earlier_ns + stretch.end_ns - stretch.start_ns};
-        }
-        stretch.end_ns = MAX(stretch.end_ns, command->end);
+    (void)partial;
+    struct sharing *sharing = user;
+    struct shared_device *device = NULL;
+    for (size_t row = 0; row < batch->count; row++) {
+        if (!row || batch->device[row] != batch->device[row - 1])
+            device = batch->device[row]->type == PITOT_DEVICE_CPU ? device_for(sharing, batch, row) : NULL;
+        if (device && batch->duration_ns[row] != UNKNOWN)
+            coverage_add(&device->commands, batch->start_ns[row], batch->end_ns[row]);
     }
-    must(array_push(&device->stretches, stretch));
+}
+
+static void add_stretch(int64_t start_ns, int64_t end_ns, void *user)
+{
+    struct shared_device *device = user;
+    struct busy_stretch *last = &device->stretches.items[device->stretches.count - 1];
+    struct busy_stretch next = {start_ns, end_ns, last->earlier_ns + last->end_ns - last->start_ns};
+    if (start_ns == last->end_ns)
+        last->end_ns = end_ns;
+    else
+        must(array_push(&device->stretches, next));
 }
 
 void sharing_build(struct sharing *sharing, struct trace *trace)
 {
-    struct visitor visitor = {.dispatch = take_command, .copy = take_command, .user = sharing, .skips_odd_runs = true};
+    struct consumer consumer = {COMMAND_KINDS, .merge = take_commands, .user = sharing, .skips_odd_runs = true,
+                                .ignores_window = trace->window.range != NULL};
     if (may_share(trace))
-        trace_scan(trace, &visitor, "joining devices");
+        trace_scan(trace, &consumer, 1, "joining devices");
     MAP_EACH (entry, &sharing->devices) {
         struct shared_device *device = entry->value;
+        must(array_push(&device->stretches, (struct busy_stretch){0}));
         if (device->is_shared)
-            join_commands(device);
-        sorter_free(&device->commands);
+            coverage_take(&device->commands, INT64_MAX, add_stretch, device);
+        sorter_free(&device->commands.intervals);
     }
 }
 

@@ -15,7 +15,9 @@ struct rank_work {
 
 struct survey {
     struct trace *trace;
-    struct tallies *all;
+    tallies_judge judge;
+    void *user;
+    struct tallies all;
     struct sharing sharing;
     struct map ranks;
     bool misses_rank_work; /* some rank's kernels were not all timed */
@@ -29,11 +31,11 @@ struct survey {
     struct map stuck;       /* by device: the tally of its oldest unfinished command */
 };
 
-static void begin_process(const struct definitions *definitions, void *user)
+static void begin_process(void *user, const struct definitions *definitions)
 {
     struct survey *survey = user;
     int64_t rank = definitions->process->rank;
-    survey->gaps = gaps_create(definitions->process, &survey->sharing);
+    survey->gaps = gaps_create(definitions, &survey->sharing);
     survey->rank = map_get(&survey->ranks, (uint64_t)rank);
     if (!survey->rank && rank != UNKNOWN)
         must(map_put(&survey->ranks, (uint64_t)rank, survey->rank = NEW(struct rank_work)));
@@ -59,103 +61,143 @@ static void add_unfinished(struct tally *tally, const struct example *example)
     tally_add(tally, tally->count ? 0 : MAX(example->process->end_ns - example->time_ns, 0), 0, example);
 }
 
+static struct example example_of(const struct batch *batch, size_t row)
+{
+    return (struct example){batch->process, batch_tid(batch, row), batch->launch_ns[row], batch_stack(batch, row),
+                            .kernel = batch->kind == RECORD_DISPATCH ? batch->name[row] : NULL};
+}
+
 /* All that a device left unfinished goes under the oldest, since the rest may only be waiting for that. The base counts
  * those of other names. */
-static void note_stuck(struct survey *survey, const struct command *command, const struct example *example)
+static void note_stuck(struct survey *survey, const struct batch *batch, size_t row)
 {
-    struct tally *tally = map_get(&survey->stuck, (uint64_t)command->device->id);
+    const struct device *device = batch->device[row];
+    struct example example = example_of(batch, row);
+    if (batch_outcome_is_unknown(batch, row) || !is_left_unfinished(&example))
+        return;
+    struct tally *tally = map_get(&survey->stuck, (uint64_t)device->id);
     if (!tally) {
-        tally = tally_for(&survey->own, (struct tally_key){RULE_UNFINISHED_WORK, command->device->runtime,
-                                                           command->name, command->stack, .detail = command->kind});
-        must(map_put(&survey->stuck, (uint64_t)command->device->id, tally));
+        tally = tally_for(&survey->own, (struct tally_key){RULE_UNFINISHED_WORK, device->runtime, batch->name[row],
+                                                           example.stack, .detail = batch->kind});
+        must(map_put(&survey->stuck, (uint64_t)device->id, tally));
     }
-    add_unfinished(tally, example);
-    tally->base += command->name != tally->key.subject;
+    add_unfinished(tally, &example);
+    tally->base += batch->name[row] != tally->key.subject;
 }
 
-static struct tally *tally_of_call(struct survey *survey, enum rule rule, const struct call *call, int64_t detail)
+static struct tally *tally_of_call(struct survey *survey, enum rule rule, const struct batch *batch, size_t row,
+                                   int64_t detail)
 {
-    const struct operation *operation = call->operation;
-    return tally_for(&survey->own,
-                     (struct tally_key){rule, operation->runtime, operation->name, call->stack, detail, call->tid});
+    return tally_for(&survey->own, (struct tally_key){rule, batch_runtime(batch, row), batch->name[row],
+                                                      batch_stack(batch, row), detail, batch_tid(batch, row)});
 }
 
-static void note_build(struct survey *survey, const struct call *call, const struct example *example)
+/* Whether its input, of which it returned a hash, was built before. */
+static bool is_repeated_build(struct survey *survey, const struct batch *batch, size_t row)
 {
-    const struct record *record = call->record;
-    uint32_t index = call->operation->parameter_count;
-    uint64_t content =
-        call->operation->returns == PITOT_TYPE_FLAGS && record->value_count > index ? record->values[index] : 0;
-    if (content && map_get(&survey->built, content))
-        tally_add(tally_of_call(survey, RULE_REPEATED_BUILD, call, 0), call->end_ns - call->start_ns, 0, example);
+    const struct operation *operation = batch->operation[row];
+    const struct tail *tail = &batch->stored->tails.items[row];
+    bool has_hash = operation->returns == PITOT_TYPE_FLAGS && tail->value_count > operation->parameter_count;
+    uint64_t content = has_hash ? batch->stored->values.items[tail->first_value + operation->parameter_count] : 0;
+    bool is_repeat = content && map_get(&survey->built, content);
     must(map_put(&survey->built, content, survey));
+    return is_repeat;
 }
 
-static void take_call(const struct call *call, void *user)
+static NOINLINE void take_notable_call(struct survey *survey, const struct batch *batch, size_t row)
 {
-    struct survey *survey = user;
-    const struct operation *operation = call->operation;
-    struct example example = {call->process, call->tid, call->start_ns, .stack = call->stack};
-    if (UNLIKELY(call->end_ns == UNKNOWN)) {
+    pitot_role role = batch->operation[row]->role;
+    struct example example = example_of(batch, row);
+    if (batch->end_ns[row] == UNKNOWN) {
         if (is_left_unfinished(&example))
-            add_unfinished(tally_of_call(survey, RULE_UNFINISHED_WORK, call, RECORD_CALL), &example);
-        return;
+            add_unfinished(tally_of_call(survey, RULE_UNFINISHED_WORK, batch, row, RECORD_CALL), &example);
+    } else if ((batch->flags[row] & ROW_HAS_FAILED) && role != PITOT_ROLE_PROBE) {
+        tally_add(tally_of_call(survey, RULE_FAILED_CALL, batch, row, batch_call_result(batch, row)),
+                  batch->duration_ns[row], 0, &example);
+    } else if (role == PITOT_ROLE_BUILD && is_repeated_build(survey, batch, row)) {
+        tally_add(tally_of_call(survey, RULE_REPEATED_BUILD, batch, row, 0), batch->duration_ns[row], 0, &example);
+    } else if (role == PITOT_ROLE_MEMORY) {
+        churn_add_call(&survey->churn, batch, row);
     }
-    gaps_add_call(survey->gaps, call);
-    if (UNLIKELY(call->has_failed) && operation->role != PITOT_ROLE_PROBE)
-        tally_add(tally_of_call(survey, RULE_FAILED_CALL, call, call->result), call->end_ns - call->start_ns, 0,
-                  &example);
-    else if (operation->role == PITOT_ROLE_BUILD)
-        note_build(survey, call, &example);
-    else if (operation->role == PITOT_ROLE_MEMORY)
-        churn_add_call(&survey->churn, call);
 }
 
-static void take_command(const struct command *command, void *user)
+static void take_calls(struct survey *survey, const struct batch *batch)
 {
-    struct survey *survey = user;
-    struct example example = {command->process, command->tid, command->launch_ns, command->stack,
-                              .kernel = command->kind == RECORD_DISPATCH ? command->name : NULL};
-    if (UNLIKELY(command->state == PITOT_STATE_OPEN) && !is_of_unknown_outcome(command) && is_left_unfinished(&example))
-        note_stuck(survey, command, &example);
-    int64_t duration_ns = command->times.has_duration ? command->times.ns[TIME_END] - command->times.ns[TIME_START] : 0;
-    if (UNLIKELY(command->is_redundant))
-        tally_add(
-            tally_for(&survey->own, (struct tally_key){RULE_REDUNDANT_COPY, command->device->runtime, command->name,
-                                                       command->stack, .lane = command->device->id}),
-            duration_ns, command->bytes, &example);
-    gaps_add_command(survey->gaps, command);
+    for (size_t row = 0; row < batch->count; row++) {
+        pitot_role role = batch->operation[row]->role;
+        if (UNLIKELY(batch->flags[row] != PITOT_STATE_DONE || role == PITOT_ROLE_BUILD || role == PITOT_ROLE_MEMORY))
+            take_notable_call(survey, batch, row);
+    }
+}
+
+static void take_redundant_copies(struct survey *survey, const struct batch *batch)
+{
+    for (size_t row = 0; row < batch->count; row++) {
+        if (LIKELY(!batch_word(batch, MEMBER(copy_record, is_redundant), row)))
+            continue;
+        const struct device *device = batch->device[row];
+        struct example example = example_of(batch, row);
+        struct tally_key key = {RULE_REDUNDANT_COPY, device->runtime, batch->name[row], example.stack,
+                                .lane = device->id};
+        tally_add(tally_for(&survey->own, key), MAX(batch->duration_ns[row], 0), batch_bytes(batch, row), &example);
+    }
+}
+
+static void take_rank_work(struct survey *survey, const struct batch *batch)
+{
     struct rank_work *rank = survey->rank;
-    if (!rank || command->kind != RECORD_DISPATCH)
-        return;
-    survey->misses_rank_work |= !command->times.has_duration;
-    rank->kernel_ns = add_saturating(rank->kernel_ns, duration_ns);
-    if (duration_ns > rank->longest_ns) {
-        rank->longest_ns = duration_ns;
-        rank->example = example;
+    for (size_t row = 0; row < batch->count; row++) {
+        int64_t duration_ns = batch->duration_ns[row];
+        survey->misses_rank_work |= duration_ns == UNKNOWN;
+        rank->kernel_ns = add_saturating(rank->kernel_ns, MAX(duration_ns, 0));
+        if (duration_ns > rank->longest_ns) {
+            rank->longest_ns = duration_ns;
+            rank->example = example_of(batch, row);
+        }
     }
 }
 
-static void take_allocation(const struct allocation *allocation, void *user)
+static void take_allocations(struct survey *survey, const struct batch *batch)
 {
-    struct survey *survey = user;
-    const struct process *process = allocation->process;
-    struct tally_key leak = {RULE_LEAK, allocation->runtime, allocation->runtime, .stack = allocation->stack};
-    if (allocation->end_ns != UNKNOWN)
-        churn_add_allocation(&survey->churn, allocation);
-    else if (process->ending == ENDING_EXIT && has_all_ends(process))
-        tally_add(tally_for(&survey->own, leak), 0, allocation->bytes,
-                  &(struct example){process, allocation->tid, allocation->start_ns, .stack = allocation->stack});
+    for (size_t row = 0; row < batch->count; row++) {
+        if (batch->end_ns[row] != UNKNOWN) {
+            churn_add_allocation(&survey->churn, batch, row);
+        } else if (batch->process->ending == ENDING_EXIT && has_all_ends(batch->process)) {
+            struct example example = example_of(batch, row);
+            struct tally_key leak = {RULE_LEAK, batch->name[row], batch->name[row], .stack = example.stack};
+            tally_add(tally_for(&survey->own, leak), 0, batch_bytes(batch, row), &example);
+        }
+    }
 }
 
-static void end_process(const struct definitions *definitions, void *user)
+static void take_batch(void *user, void *partial, const struct batch *batch)
+{
+    (void)partial;
+    struct survey *survey = user;
+    if (batch->kind == RECORD_ALLOCATION) {
+        take_allocations(survey, batch);
+        return;
+    }
+    gaps_add(survey->gaps, batch);
+    if (batch->kind == RECORD_CALL)
+        take_calls(survey, batch);
+    else if (batch->kind == RECORD_COPY)
+        take_redundant_copies(survey, batch);
+    else if (survey->rank)
+        take_rank_work(survey, batch);
+    for (size_t row = 0; row < batch->count && batch_has_commands(batch) && batch_state(batch, row) == PITOT_STATE_OPEN;
+         row++)
+        note_stuck(survey, batch, row);
+}
+
+static void end_process(void *user, const struct definitions *definitions)
 {
     struct survey *survey = user;
     const struct process *process = definitions->process;
     survey->misses_rank_work |= survey->rank && (!has_all_ends(process) || process->stop_ns != UNKNOWN);
-    gaps_finish(survey->gaps, &survey->own);
+    gaps_finish(survey->gaps, &survey->all);
     churn_finish(&survey->churn, process, &survey->own);
-    tallies_merge(survey->all, &survey->own);
+    tallies_merge(&survey->all, &survey->own);
     map_free(&survey->built, NULL);
     map_free(&survey->stuck, NULL);
 }
@@ -175,30 +217,35 @@ static void compare_ranks(struct survey *survey)
     const struct rank_work *work = busiest->value;
     const char *subject = trace_intern(survey->trace, "rank");
     struct tally *tally = tally_for(
-        survey->all, (struct tally_key){RULE_RANK_IMBALANCE, subject, subject, .detail = (int64_t)busiest->key});
+        &survey->all, (struct tally_key){RULE_RANK_IMBALANCE, subject, subject, .detail = (int64_t)busiest->key});
     tally->base = clamp_time(sum_ns / (double)survey->ranks.count);
     tally_add(tally, work->kernel_ns - tally->base, 0, &work->example);
     tally->count = (int64_t)survey->ranks.count;
 }
 
-void survey_trace(struct trace *trace, struct tallies *tallies)
+static void finish(void *user)
 {
-    struct survey survey = {.trace = trace, .all = tallies, .churn = churn_begin()};
-    struct visitor visitor = {
-        .begin_process = begin_process,
-        .call = take_call,
-        .dispatch = take_command,
-        .copy = take_command,
-        .allocation = take_allocation,
-        .end_process = end_process,
-        .user = &survey,
-        .skips_odd_runs = true,
-    };
-    sharing_build(&survey.sharing, trace);
-    trace_scan(trace, &visitor, "analysing");
-    compare_ranks(&survey);
-    tallies_settle(tallies);
-    churn_choose(tallies);
-    sharing_free(&survey.sharing);
-    map_free(&survey.ranks, free);
+    struct survey *survey = user;
+    compare_ranks(survey);
+    tallies_settle(&survey->all);
+    churn_choose(&survey->all);
+    sharing_free(&survey->sharing);
+    map_free(&survey->ranks, free);
+    survey->judge(survey->trace, &survey->all, survey->user);
+    tallies_free(&survey->all);
+    free(survey);
+}
+
+struct consumer survey_begin(struct trace *trace, tallies_judge judge, void *user)
+{
+    struct survey *survey = NEW(struct survey);
+    *survey = (struct survey){trace, judge, user, .churn = churn_begin()};
+    sharing_build(&survey->sharing, trace);
+    return (struct consumer){SPAN_KINDS & ~KIND_BIT(RECORD_RANGE),
+                             .merge = take_batch,
+                             .begin_process = begin_process,
+                             .end_process = end_process,
+                             .finish = finish,
+                             .user = survey,
+                             .skips_odd_runs = true};
 }

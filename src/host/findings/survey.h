@@ -6,6 +6,9 @@
 
 #define HANG_NS INT64_C(1000000000) /* what is pending for longer is taken to hang */
 
-void survey_trace(struct trace *trace, struct tallies *tallies);
+typedef void (*tallies_judge)(struct trace *trace, const struct tallies *tallies, void *user);
+
+/* `judge` gets the settled tallies when the scan finishes. */
+struct consumer survey_begin(struct trace *trace, tallies_judge judge, void *user);
 
 #endif

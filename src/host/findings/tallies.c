@@ -87,10 +87,17 @@ static void merge_idle(struct idle_details *idle, const struct idle_details *oth
     drawing_merge(&idle->gaps, &other->gaps);
 }
 
+static void free_tally(struct tally *tally)
+{
+    free(tally->idle);
+    free(tally);
+}
+
 void tallies_merge(struct tallies *tallies, struct tallies *own)
 {
+    map_free(&own->by_key, NULL);
     ARRAY_EACH (item, &own->all) {
-        const struct tally *lane = *item;
+        struct tally *lane = *item;
         struct tally_key key = lane->key;
         key.lane = 0;
         struct tally *tally = tally_for(tallies, key);
@@ -103,7 +110,9 @@ void tallies_merge(struct tallies *tallies, struct tallies *own)
             tally->worst_ns = lane->worst_ns;
             tally->example = lane->example;
         }
+        free_tally(lane); /* at once, for the next to take its place */
     }
+    own->all.count = 0;
     tallies->active_ns = add_saturating(tallies->active_ns, own->active_ns);
     tallies_free(own);
 }
@@ -160,10 +169,8 @@ void tallies_settle(struct tallies *tallies)
 
 void tallies_free(struct tallies *tallies)
 {
-    ARRAY_EACH (tally, &tallies->all) {
-        free((*tally)->idle);
-        free(*tally);
-    }
+    ARRAY_EACH (tally, &tallies->all)
+        free_tally(*tally);
     map_free(&tallies->by_key, NULL);
     array_free(&tallies->all);
     tallies->active_ns = 0;

@@ -1,5 +1,5 @@
 /* A timeline in Chrome's JSON format. It has only threads, so a queue's lane poses as one. */
-#include "views/timeline.h"
+#include "formats/timelines.h"
 
 #include "support/json.h"
 
@@ -98,14 +98,14 @@ static void write_metric(void *writer, const struct track *curve, int64_t time_n
     json_close(json, '}');
 }
 
-void export_chrome(struct trace *trace, struct time_window window, FILE *file)
+void export_chrome(struct trace *trace, FILE *file)
 {
     static const struct timeline_format format = {write_track, write_slice, write_level, write_metric};
     struct json json = {.file = file, .line_depth = 2};
     json_open(&json, NULL, '{');
     json_text(&json, "displayTimeUnit", "ns");
     json_open(&json, "traceEvents", '[');
-    timeline_write(trace, window, &format, &json);
+    timeline_write(trace, &format, &json);
     json_close(&json, ']');
     json_close(&json, '}');
 }

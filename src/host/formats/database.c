@@ -5,29 +5,29 @@
 
 struct filling {
     sqlite3_stmt *inserts[TABLE_COUNT];
-    uint32_t columns[TABLE_COUNT];
+    column_set columns[TABLE_COUNT];
     int error;
     uint64_t duplicates;
 };
 
-static const char *const type_names[] = {
-    [COLUMN_KEY] = "INTEGER PRIMARY KEY",
-    [COLUMN_INTEGER] = "INTEGER",
-    [COLUMN_REAL] = "REAL",
-    [COLUMN_TEXT] = "TEXT",
-};
+static const char *type_name(const struct field *field)
+{
+    static const char *const names[] = {
+        [FIELD_INTEGER] = "INTEGER", [FIELD_REAL] = "REAL", [FIELD_TEXT] = "TEXT", [FIELD_ANY] = ""};
+    return (field->flags & FIELD_KEY) == FIELD_KEY ? "INTEGER PRIMARY KEY" : names[field_type(field)];
+}
 
 bool database_create(const char *path, sqlite3 **database)
 {
     sqlite3_str *script = sqlite3_str_new(NULL);
     sqlite3_str_appendall(script, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32768;"
                                   "PRAGMA user_version = 1;");
-    for (size_t table = 0; table < TABLE_COUNT; table++) {
-        const struct table_description *description = &trace_tables[table];
-        sqlite3_str_appendf(script, "CREATE TABLE %s (", description->name);
-        for (size_t i = 0; i < description->column_count; i++)
-            sqlite3_str_appendf(script, "%s%s %s", i ? ", " : "", description->columns[i].name,
-                                type_names[description->columns[i].type]);
+    for (enum table_id table = 0; table < TABLE_COUNT; table++) {
+        struct table_columns columns = table_columns(table);
+        sqlite3_str_appendf(script, "CREATE TABLE %s (", table_schemas[table].name);
+        for (size_t i = 0; i < columns.count; i++)
+            sqlite3_str_appendf(script, "%s%s %s", i ? ", " : "", columns.fields[i]->name,
+                                type_name(columns.fields[i]));
         sqlite3_str_appendall(script, ");");
     }
     char *sql = must_have(sqlite3_str_finish(script));
@@ -35,15 +35,14 @@ bool database_create(const char *path, sqlite3 **database)
     if (!error)
         error = sqlite3_exec(*database, sql, NULL, NULL, NULL);
     sqlite3_free(sql);
-    return !error || fail("cannot make a database: %s", sqlite3_errstr(error));
+    return !error || fail("cannot write the database: %s", sqlite3_errstr(error));
 }
 
-static int prepare_insert(sqlite3 *database, const struct table_description *table, uint32_t columns,
-                          sqlite3_stmt **insert)
+static int prepare_insert(sqlite3 *database, enum table_id table, column_set columns, sqlite3_stmt **insert)
 {
     sqlite3_str *text = sqlite3_str_new(NULL);
-    sqlite3_str_appendf(text, "INSERT OR FAIL INTO %s VALUES (?", table->name);
-    for (size_t i = 1; i < table->column_count; i++)
+    sqlite3_str_appendf(text, "INSERT OR FAIL INTO %s VALUES (?", table_schemas[table].name);
+    for (size_t i = 1; i < table_columns(table).count; i++)
         sqlite3_str_appendall(text, columns >> i & 1 ? ", ?" : ", NULL");
     sqlite3_str_appendall(text, ")");
     char *sql = must_have(sqlite3_str_finish(text));
@@ -52,11 +51,11 @@ static int prepare_insert(sqlite3 *database, const struct table_description *tab
     return error;
 }
 
-static void bind(sqlite3_stmt *insert, int parameter, enum column_type type, union cell cell)
+static void bind(sqlite3_stmt *insert, int parameter, enum field_type type, union cell cell)
 {
-    if (type == COLUMN_TEXT)
+    if (type == FIELD_TEXT)
         sqlite3_bind_text(insert, parameter, cell.text, -1, SQLITE_STATIC);
-    else if (type == COLUMN_REAL)
+    else if (type == FIELD_REAL)
         sqlite3_bind_double(insert, parameter, cell.real);
     else if (cell.integer == UNKNOWN)
         sqlite3_bind_null(insert, parameter);
@@ -64,38 +63,37 @@ static void bind(sqlite3_stmt *insert, int parameter, enum column_type type, uni
         sqlite3_bind_int64(insert, parameter, cell.integer);
 }
 
-static void insert_row(enum table_id table, const union cell *cells, void *user)
+static void insert_rows(const struct rows *rows, void *user)
 {
     struct filling *filling = user;
-    if (filling->error)
-        return;
-    sqlite3_stmt *insert = filling->inserts[table];
-    const struct table_description *description = &trace_tables[table];
-    int parameter = 0;
-    for (size_t i = 0; i < description->column_count; i++) {
-        if (filling->columns[table] >> i & 1)
-            bind(insert, ++parameter, description->columns[i].type, cells[i]);
+    sqlite3_stmt *insert = filling->inserts[rows->table];
+    struct table_columns columns = table_columns(rows->table);
+    for (size_t row = 0; row < rows->count && !filling->error; row++) {
+        int parameter = 0;
+        for (size_t i = 0; i < columns.count; i++) {
+            enum field_type type = field_type(columns.fields[i]);
+            if (filling->columns[rows->table] >> i & 1)
+                bind(insert, ++parameter, type == FIELD_ANY ? rows->types[row] : type, rows->columns[i][row]);
+        }
+        int result = sqlite3_step(insert);
+        sqlite3_reset(insert);
+        if (result == SQLITE_CONSTRAINT)
+            filling->duplicates++;
+        else if (result != SQLITE_DONE)
+            filling->error = result;
     }
-    int result = sqlite3_step(insert);
-    sqlite3_reset(insert);
-    if (result == SQLITE_CONSTRAINT)
-        filling->duplicates++;
-    else if (result != SQLITE_DONE)
-        filling->error = result;
 }
 
 /* Returns SQLite's error. */
 static int fill(sqlite3 *database, struct trace *trace, const struct selection *wanted)
 {
     struct filling filling = {.error = sqlite3_exec(database, "BEGIN", NULL, NULL, NULL)};
-    uint32_t tables = 0;
-    for (size_t table = 0; table < TABLE_COUNT && !filling.error; table++) {
-        tables |= wanted->columns[table] ? TABLE_BIT(table) : 0;
-        filling.columns[table] = wanted->columns[table] | FIRST_COLUMN;
-        filling.error = prepare_insert(database, &trace_tables[table], filling.columns[table], &filling.inserts[table]);
+    for (enum table_id table = 0; table < TABLE_COUNT && !filling.error; table++) {
+        filling.columns[table] = wanted->columns[table] ? wanted->columns[table] | FIRST_COLUMN : 0;
+        filling.error = prepare_insert(database, table, filling.columns[table], &filling.inserts[table]);
     }
     if (!filling.error)
-        tables_read(trace, tables, insert_row, &filling);
+        tables_read(trace, filling.columns, insert_rows, &filling);
     for (size_t table = 0; table < TABLE_COUNT; table++)
         sqlite3_finalize(filling.inserts[table]);
     if (!filling.error)

@@ -10,11 +10,10 @@
  * handle needs sqlite3_close() whatever happens. */
 bool database_create(const char *path, sqlite3 **database);
 
-#define FIRST_COLUMN UINT32_C(1)
-#define ALL_COLUMNS UINT32_MAX
+#define FIRST_COLUMN UINT64_C(1)
 
 struct selection {
-    uint32_t columns[TABLE_COUNT]; /* a bit for each */
+    column_set columns[TABLE_COUNT];
 };
 
 /* Fills the tables of which any column is wanted. Their other columns may be left NULL. */

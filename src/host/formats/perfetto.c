@@ -1,5 +1,5 @@
 /* A timeline in Perfetto's protobuf format. */
-#include "views/timeline.h"
+#include "formats/timelines.h"
 
 #include <string.h>
 
@@ -187,14 +187,14 @@ static void write_metric(void *writer, const struct track *curve, int64_t time_n
     write_point(writer, &event, curve, time_ns);
 }
 
-void export_perfetto(struct trace *trace, struct time_window window, FILE *file)
+void export_perfetto(struct trace *trace, FILE *file)
 {
     static const struct timeline_format format = {write_track, write_slice, write_level, write_metric};
     struct perfetto perfetto = {.file = file};
     Perfetto__TracePacket first = PERFETTO__TRACE_PACKET__INIT;
     SET(first, sequence_flags, SEQUENCE_STATE_CLEARED);
     write_packet(&perfetto, &first, 0);
-    timeline_write(trace, window, &format, &perfetto);
+    timeline_write(trace, &format, &perfetto);
     array_free(&perfetto.bytes);
     map_free(&perfetto.known_names, NULL);
     map_free(&perfetto.known_categories, NULL);

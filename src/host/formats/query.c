@@ -22,11 +22,12 @@ struct printer {
 };
 
 /* count(*) reads a column with no name. */
-static uint32_t column_bit(const struct table_description *table, const char *name)
+static column_set column_bit(enum table_id table, const char *name)
 {
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (strcasecmp(name, table->columns[i].name) == 0)
-            return UINT32_C(1) << i;
+    struct table_columns columns = table_columns(table);
+    for (size_t i = 0; i < columns.count; i++) {
+        if (strcasecmp(name, columns.fields[i]->name) == 0)
+            return FIRST_COLUMN << i;
     }
     return FIRST_COLUMN;
 }
@@ -37,9 +38,9 @@ static int authorize(void *read, int action, const char *table_name, const char 
 {
     (void)schema;
     (void)trigger;
-    for (size_t table = 0; table < TABLE_COUNT && action == SQLITE_READ; table++) {
-        if (strcasecmp(table_name, trace_tables[table].name) == 0)
-            ((struct selection *)read)->columns[table] |= column_bit(&trace_tables[table], column);
+    for (enum table_id table = 0; table < TABLE_COUNT && action == SQLITE_READ; table++) {
+        if (strcasecmp(table_name, table_schemas[table].name) == 0)
+            ((struct selection *)read)->columns[table] |= column_bit(table, column);
     }
     return action == SQLITE_ATTACH ? SQLITE_DENY : SQLITE_OK;
 }
@@ -53,7 +54,7 @@ static bool explain_error(sqlite3 *database)
         return fail("bad SQL: %s", message);
     sqlite3_str *names = sqlite3_str_new(NULL);
     for (size_t table = 0; table < TABLE_COUNT; table++)
-        sqlite3_str_appendf(names, "%s%s", table ? ", " : "", trace_tables[table].name);
+        sqlite3_str_appendf(names, "%s%s", table ? ", " : "", table_schemas[table].name);
     complain("bad SQL: %s (the tables are %s)", message, sqlite3_str_value(names));
     sqlite3_free(sqlite3_str_finish(names));
     return false;
@@ -83,7 +84,7 @@ static struct selection joined_unseen(const char *sql)
     struct selection joined;
     bool may_join = strcasestr(sql, "using") || strcasestr(sql, "natural");
     for (size_t table = 0; table < TABLE_COUNT; table++)
-        joined.columns[table] = may_join && strcasestr(sql, trace_tables[table].name) ? ALL_COLUMNS : 0;
+        joined.columns[table] = may_join && strcasestr(sql, table_schemas[table].name) ? ALL_COLUMNS : 0;
     return joined;
 }
 

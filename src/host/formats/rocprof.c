@@ -37,14 +37,13 @@ struct dispatch_facts {
 
 struct writing {
     struct trace *trace;
-    struct time_window window;
     struct rocprof_folder folder;
     struct map apis; /* by runtime */
     struct rocprof_file *kernels;
     struct rocprof_file *copies;
     struct rocprof_file *markers;
     struct rocprof_file *counters;
-    struct range_times ranges; /* of the process being read */
+    struct range_times *ranges; /* of the process being read */
 
     /* The facts by dispatch id, in a database that spills to a file, so that memory stays flat. */
     sqlite3 *index;
@@ -74,27 +73,11 @@ static void put_resources(struct csv *csv)
         csv_cell(csv, NULL);
 }
 
-static void put_times(struct rocprof_file *file, const char *name, int64_t start_ns, int64_t end_ns)
+static void put_times(struct csv *csv, const struct batch *batch, size_t row)
 {
-    put_known(&file->csv, start_ns);
-    put_known(&file->csv, end_ns);
-    if (start_ns != UNKNOWN && end_ns != UNKNOWN)
-        rocprof_count(file, name, MAX(end_ns - start_ns, 0));
-}
-
-static void put_command_times(struct rocprof_file *file, const char *name, const struct command_times *times)
-{
-    put_times(file, name, times->has_duration ? times->ns[TIME_START] : UNKNOWN,
-              times->has_duration ? times->ns[TIME_END] : UNKNOWN);
-}
-
-static bool is_command_in_window(const struct writing *writing, const struct command *command)
-{
-    if (command->times.has_duration)
-        return window_overlaps(writing->window, command->times.ns[TIME_START], command->times.ns[TIME_END]);
-    int64_t end_ns = command->state == PITOT_STATE_OPEN ? UNKNOWN : command->launch_ns;
-    return window_overlaps(writing->window, command->launch_ns,
-                           lasts_until(command->process, command->launch_ns, end_ns));
+    bool is_timed = batch->duration_ns[row] != UNKNOWN;
+    put_known(csv, is_timed || !batch_has_commands(batch) ? batch->start_ns[row] : UNKNOWN);
+    put_known(csv, is_timed ? batch->end_ns[row] : UNKNOWN);
 }
 
 #define API_COLUMNS "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp"
@@ -116,69 +99,57 @@ static struct api *open_api(struct writing *writing, const char *runtime)
     return api;
 }
 
-static void write_call(const struct call *call, void *user)
+static const struct api *api_of(struct writing *writing, const char *runtime)
 {
-    struct writing *writing = user;
-    if (!window_overlaps(writing->window, call->start_ns, lasts_until(call->process, call->start_ns, call->end_ns)))
-        return;
-    const struct api *api = map_get(&writing->apis, (uintptr_t)call->operation->runtime);
-    if (!api)
-        api = open_api(writing, call->operation->runtime);
-    if (!api->file)
-        return;
-    struct csv *csv = &api->file->csv;
-    csv_cell(csv, api->domain);
-    csv_cell(csv, call->operation->name);
-    put_known(csv, call->process->pid);
-    put_known(csv, call->tid);
-    put_known(csv, call->id);
-    put_times(api->file, call->operation->name, call->start_ns, call->end_ns);
+    const struct api *api = map_get(&writing->apis, (uintptr_t)runtime);
+    return api ? api : open_api(writing, runtime);
+}
+
+static void write_api_row(struct rocprof_file *file, const char *domain, const struct batch *batch, size_t row)
+{
+    struct csv *csv = &file->csv;
+    csv_cell(csv, domain);
+    csv_cell(csv, batch->name[row]);
+    put_known(csv, batch->process->pid);
+    put_known(csv, batch_tid(batch, row));
+    put_known(csv, batch_id(batch, row));
+    put_times(csv, batch, row);
     csv_end_row(csv);
 }
 
-static void write_range(const struct range *range, void *user)
+static void write_call(struct writing *writing, const struct batch *batch, size_t row)
 {
-    struct writing *writing = user;
-    if (!window_overlaps(writing->window, range->start_ns, lasts_until(range->process, range->start_ns, range->end_ns)))
-        return;
-    struct csv *csv = &writing->markers->csv;
-    csv_cell(csv, range->form == PITOT_RANGE_MARK ? "MARKER_CORE_API" : "MARKER_CORE_RANGE_API");
-    csv_cell(csv, range->name);
-    put_known(csv, range->process->pid);
-    put_known(csv, range->tid);
-    put_known(csv, range->id);
-    put_times(writing->markers, range->name, range->start_ns, range->end_ns);
-    csv_end_row(csv);
-    range_times_add_range(&writing->ranges, range);
+    const struct api *api = api_of(writing, batch_runtime(batch, row));
+    if (api->file)
+        write_api_row(api->file, api->domain, batch, row);
 }
 
-static void discount_range(const struct range_time *time, void *user)
+static void write_range(struct writing *writing, const struct batch *batch, size_t row)
 {
-    rocprof_discount(user, time->name, time->repeated_ns);
+    bool is_mark = batch_range_form(batch, row) == PITOT_RANGE_MARK;
+    write_api_row(writing->markers, is_mark ? "MARKER_CORE_API" : "MARKER_CORE_RANGE_API", batch, row);
 }
 
-static void end_process(const struct definitions *definitions, void *user)
+/* Of the three members from `first` on. */
+static int64_t volume(const struct batch *batch, size_t first, size_t row)
 {
-    (void)definitions;
-    struct writing *writing = user;
-    range_times_finish(&writing->ranges, discount_range, writing->markers);
-}
-
-static int64_t volume(const int64_t shape[3])
-{
-    int64_t product = shape[0];
-    for (size_t i = 1; i < 3 && product != UNKNOWN && shape[i] != UNKNOWN; i++) {
-        if (__builtin_mul_overflow(product, shape[i], &product))
+    int64_t product = batch_size(batch, first, row);
+    for (size_t i = 1; i < 3 && product != UNKNOWN && batch_size(batch, first + i, row) != UNKNOWN; i++) {
+        if (__builtin_mul_overflow(product, batch_size(batch, first + i, row), &product))
             return UNKNOWN;
     }
     return product;
 }
 
-static void index_dispatch(struct writing *writing, const struct command *dispatch)
+static void index_dispatch(struct writing *writing, const struct batch *batch, size_t row)
 {
-    struct dispatch_facts facts = {dispatch->call_id, dispatch->device->id,   dispatch->queue,
-                                   dispatch->tid,     volume(dispatch->grid), volume(dispatch->group)};
-    sqlite3_bind_int64(writing->insert, 1, dispatch->id);
+    struct dispatch_facts facts = {batch_call_id(batch, row),
+                                   batch->device[row]->id,
+                                   batch_queue(batch, row),
+                                   batch_tid(batch, row),
+                                   volume(batch, MEMBER(dispatch_record, grid), row),
+                                   volume(batch, MEMBER(dispatch_record, group), row)};
+    sqlite3_bind_int64(writing->insert, 1, batch_id(batch, row));
     sqlite3_bind_blob(writing->insert, 2, &facts, sizeof facts, SQLITE_STATIC);
     sqlite3_step(writing->insert);
     writing->index_error = sqlite3_reset(writing->insert);
@@ -189,69 +160,110 @@ static void index_dispatch(struct writing *writing, const struct command *dispat
     "Start_Timestamp,End_Timestamp," RESOURCE_COLUMNS ",Workgroup_Size_X,Workgroup_Size_Y,Workgroup_Size_Z," \
     "Grid_Size_X,Grid_Size_Y,Grid_Size_Z"
 
-static void write_dispatch(const struct command *dispatch, void *user)
+static void write_dispatch(struct writing *writing, const struct batch *batch, size_t row)
 {
-    struct writing *writing = user;
-    if (!is_command_in_window(writing, dispatch))
-        return;
     struct csv *csv = &writing->kernels->csv;
     csv_cell(csv, "KERNEL_DISPATCH");
-    put_agent(csv, dispatch->device->id);
-    put_known(csv, dispatch->queue);
-    put_known(csv, dispatch->queue);
-    put_known(csv, dispatch->tid);
-    put_known(csv, dispatch->id);
-    put_known(csv, name_id(dispatch->name));
-    csv_cell(csv, dispatch->name);
-    put_known(csv, dispatch->call_id);
-    put_command_times(writing->kernels, dispatch->name, &dispatch->times);
+    put_agent(csv, batch->device[row]->id);
+    put_known(csv, batch_queue(batch, row));
+    put_known(csv, batch_queue(batch, row));
+    put_known(csv, batch_tid(batch, row));
+    put_known(csv, batch_id(batch, row));
+    put_known(csv, name_id(batch->name[row]));
+    csv_cell(csv, batch->name[row]);
+    put_known(csv, batch_call_id(batch, row));
+    put_times(csv, batch, row);
     put_resources(csv);
-    for (size_t i = 0; i < COUNT_OF(dispatch->group); i++)
-        put_known(csv, dispatch->group[i]);
-    for (size_t i = 0; i < COUNT_OF(dispatch->grid); i++)
-        put_known(csv, dispatch->grid[i]);
+    for (size_t i = 0; i < 3; i++)
+        put_known(csv, batch_size(batch, MEMBER(dispatch_record, group) + i, row));
+    for (size_t i = 0; i < 3; i++)
+        put_known(csv, batch_size(batch, MEMBER(dispatch_record, grid) + i, row));
     csv_end_row(csv);
     if (writing->insert && !writing->index_error)
-        index_dispatch(writing, dispatch);
+        index_dispatch(writing, batch, row);
 }
 
 #define COPY_COLUMNS \
     "Kind,Direction,Stream_Id,Source_Agent_Id,Destination_Agent_Id,Correlation_Id,Start_Timestamp,End_Timestamp"
 
-static void write_copy(const struct command *copy, void *user)
+static const struct direction {
+    const char *ours;
+    const char *theirs;
+    bool is_from_host;
+    bool is_to_host;
+} directions[] = {
+    {"to_device", "MEMORY_COPY_HOST_TO_DEVICE", true, false},
+    {"to_host", "MEMORY_COPY_DEVICE_TO_HOST", false, true},
+    {"on_device", "MEMORY_COPY_DEVICE_TO_DEVICE", false, false},
+    {"fill", "MEMORY_COPY_FILL", false, false},
+    {"map", "MEMORY_COPY_MAP", false, true},
+    {"unmap", "MEMORY_COPY_UNMAP", true, false},
+    {NULL, "MEMORY_COPY_NONE", false, false},
+};
+
+static const struct direction *direction_named(const char *name)
 {
-    static const struct direction {
-        const char *ours;
-        const char *theirs;
-        bool is_from_host;
-        bool is_to_host;
-    } directions[] = {
-        {"to_device", "MEMORY_COPY_HOST_TO_DEVICE", true, false},
-        {"to_host", "MEMORY_COPY_DEVICE_TO_HOST", false, true},
-        {"on_device", "MEMORY_COPY_DEVICE_TO_DEVICE", false, false},
-        {"fill", "MEMORY_COPY_FILL", false, false},
-        {"map", "MEMORY_COPY_MAP", false, true},
-        {"unmap", "MEMORY_COPY_UNMAP", true, false},
-        {NULL, "MEMORY_COPY_NONE", false, false},
-    };
-    struct writing *writing = user;
-    if (!is_command_in_window(writing, copy))
-        return;
     const struct direction *direction = directions;
-    while (direction->ours && strcmp(direction->ours, copy->name) != 0)
+    while (direction->ours && strcmp(direction->ours, name) != 0)
         direction++;
+    return direction;
+}
+
+static void write_copy(struct writing *writing, const struct batch *batch, size_t row)
+{
+    const struct direction *direction = direction_named(batch->name[row]);
     struct csv *csv = &writing->copies->csv;
     csv_cell(csv, "MEMORY_COPY");
     csv_cell(csv, direction->theirs);
-    put_known(csv, copy->queue);
-    put_agent(csv, direction->is_from_host ? HOST_AGENT : copy->device->id);
-    put_agent(csv, direction->is_to_host ? HOST_AGENT : copy->device->id);
-    put_known(csv, copy->call_id);
-    put_command_times(writing->copies, trace_intern(writing->trace, direction->theirs), &copy->times);
+    put_known(csv, batch_queue(batch, row));
+    put_agent(csv, direction->is_from_host ? HOST_AGENT : batch->device[row]->id);
+    put_agent(csv, direction->is_to_host ? HOST_AGENT : batch->device[row]->id);
+    put_known(csv, batch_call_id(batch, row));
+    put_times(csv, batch, row);
     csv_end_row(csv);
 }
 
-/* False for a dispatch outside the window. */
+static void count_rows(struct writing *writing, enum record_kind kind, struct row_group *rows)
+{
+    if (kind == RECORD_COPY)
+        rocprof_count(writing->copies, trace_intern(writing->trace, direction_named(rows->key.name)->theirs), rows);
+    else if (kind != RECORD_CALL)
+        rocprof_count(kind == RECORD_RANGE ? writing->markers : writing->kernels, rows->key.name, rows);
+    else if (api_of(writing, rows->key.qualifier)->file)
+        rocprof_count(api_of(writing, rows->key.qualifier)->file, rows->key.name, rows);
+}
+
+static void write_batch(void *user, void *partial, const struct batch *batch)
+{
+    static void (*const writers[RECORD_KIND_COUNT])(struct writing *, const struct batch *, size_t) = {
+        [RECORD_CALL] = write_call,
+        [RECORD_DISPATCH] = write_dispatch,
+        [RECORD_COPY] = write_copy,
+        [RECORD_RANGE] = write_range,
+    };
+    struct writing *writing = user;
+    struct batch_groups *groups = partial;
+    for (size_t row = 0; row < batch->count; row++)
+        writers[batch->kind](writing, batch, row);
+    ARRAY_EACH (rows, &groups->all)
+        count_rows(writing, batch->kind, rows);
+    if (batch->kind == RECORD_RANGE)
+        range_times_add(writing->ranges, batch, groups, KIND_BIT(RECORD_RANGE));
+}
+
+static void begin_process(void *user, const struct definitions *definitions)
+{
+    (void)definitions;
+    ((struct writing *)user)->ranges = range_times_create(rocprof_discount);
+}
+
+static void end_process(void *user, const struct definitions *definitions)
+{
+    (void)definitions;
+    range_times_finish(((struct writing *)user)->ranges);
+}
+
+/* False if the dispatch was lost. */
 static bool look_up(const struct writing *writing, int64_t dispatch_id, struct dispatch_facts *facts)
 {
     sqlite3_bind_int64(writing->select, 1, dispatch_id);
@@ -314,13 +326,13 @@ static void write_rows(struct writing *writing)
 {
     if (trace_has_counters(writing->trace))
         writing->index_error = open_index(writing);
-    struct visitor visitor = {.call = write_call,
-                              .dispatch = write_dispatch,
-                              .copy = write_copy,
-                              .range = write_range,
-                              .end_process = end_process,
-                              .user = writing};
-    trace_scan(writing->trace, &visitor, "exporting");
+    struct consumer consumer = {SPAN_KINDS & ~KIND_BIT(RECORD_ALLOCATION),
+                                BY_NAME,
+                                .merge = write_batch,
+                                .begin_process = begin_process,
+                                .end_process = end_process,
+                                .user = writing};
+    trace_scan(writing->trace, &consumer, 1, "exporting");
     if (writing->index_error) {
         complain("cannot join the counters to their kernels: %s (it needs room in TMPDIR)",
                  sqlite3_errstr(writing->index_error));
@@ -334,12 +346,11 @@ static void write_rows(struct writing *writing)
     map_free(&writing->apis, free);
 }
 
-bool export_rocprof(struct trace *trace, struct time_window window, const char *folder, bool may_replace)
+bool export_rocprof(struct trace *trace, const char *folder, bool may_replace)
 {
     if (!output_make_folder(folder, may_replace))
         return false;
-    struct writing writing = {
-        .trace = trace, .window = window, .folder = {.path = folder}, .ranges = range_times_begin()};
+    struct writing writing = {.trace = trace, .folder = {.path = folder}};
     writing.kernels = rocprof_open(&writing.folder, "kernel", "_trace", KERNEL_COLUMNS);
     writing.copies = rocprof_open(&writing.folder, "memory_copy", "_trace", COPY_COLUMNS);
     writing.markers = rocprof_open(&writing.folder, "marker", "_api_trace", API_COLUMNS);

@@ -2,9 +2,9 @@
 #ifndef FORMATS_ROCPROF_H
 #define FORMATS_ROCPROF_H
 
-#include "views/timeline.h"
+#include "events/trace.h"
 
 /* Says why if it fails. */
-bool export_rocprof(struct trace *trace, struct time_window window, const char *folder, bool may_replace);
+bool export_rocprof(struct trace *trace, const char *folder, bool may_replace);
 
 #endif

@@ -66,22 +66,24 @@ struct rocprof_file *rocprof_open(struct rocprof_folder *folder, const char *ste
     return found;
 }
 
-void rocprof_count(struct rocprof_file *file, const char *name, int64_t duration_ns)
+void rocprof_count(struct rocprof_file *file, const char *name, struct row_group *rows)
 {
     struct statistic *statistic = groups_get(&file->statistics, name, NULL, sizeof *statistic);
-    statistic->min_ns = statistic->count++ ? MIN(statistic->min_ns, duration_ns) : duration_ns;
-    statistic->total_ns = add_saturating(statistic->total_ns, duration_ns);
-    statistic->max_ns = MAX(statistic->max_ns, duration_ns);
-    double distance = (double)duration_ns - statistic->mean_ns;
-    statistic->mean_ns += distance / (double)statistic->count;
-    statistic->squares += distance * ((double)duration_ns - statistic->mean_ns);
+    rows->sum = &statistic->key;
+    statistic->total_ns = add_saturating(statistic->total_ns, rows->total_ns);
+    for (const int64_t *ns = rows->durations_ns; ns < rows->durations_ns + rows->timed; ns++) {
+        statistic->min_ns = statistic->count++ ? MIN(statistic->min_ns, *ns) : *ns;
+        statistic->max_ns = MAX(statistic->max_ns, *ns);
+        double distance = (double)*ns - statistic->mean_ns;
+        statistic->mean_ns += distance / (double)statistic->count;
+        statistic->squares += distance * ((double)*ns - statistic->mean_ns);
+    }
 }
 
-void rocprof_discount(struct rocprof_file *file, const char *name, int64_t repeated_ns)
+void rocprof_discount(const struct range_time *time)
 {
-    struct statistic *statistic = groups_find(&file->statistics, name, NULL);
-    if (statistic)
-        statistic->repeated_ns = add_saturating(statistic->repeated_ns, repeated_ns);
+    struct statistic *statistic = (struct statistic *)time->sum;
+    statistic->repeated_ns = add_saturating(statistic->repeated_ns, time->repeated_ns);
 }
 
 static int64_t total_of(const struct statistic *statistic)
@@ -105,6 +107,8 @@ static void put_statistics(struct csv *csv, struct groups *statistics)
     array_sort(&statistics->all, compare_statistics);
     ARRAY_EACH (item, &statistics->all) {
         const struct statistic *row = *item;
+        if (!row->count)
+            continue;
         csv_cell(csv, row->key.name);
         csv_integer(csv, row->count);
         csv_integer(csv, total_of(row));

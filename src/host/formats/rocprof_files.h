@@ -6,7 +6,7 @@
 #include "events/trace.h"
 #include "support/csv.h"
 #include "support/output.h"
-#include "views/groups.h"
+#include "views/range_times.h"
 
 struct rocprof_file {
     char *name; /* without ".csv" */
@@ -25,11 +25,11 @@ struct rocprof_folder {
 struct rocprof_file *rocprof_open(struct rocprof_folder *folder, const char *stem, const char *suffix,
                                   const char *columns);
 
-/* For the file's statistics. The name is from trace_intern(). */
-void rocprof_count(struct rocprof_file *file, const char *name, int64_t duration_ns);
+/* Adds rows to the file's statistics under a name from trace_intern(), and notes their sum in them. */
+void rocprof_count(struct rocprof_file *file, const char *name, struct row_group *rows);
 
-/* Takes time that was counted twice off the total of a name. */
-void rocprof_discount(struct rocprof_file *file, const char *name, int64_t repeated_ns);
+/* Takes time that was counted twice off a sum. */
+void rocprof_discount(const struct range_time *time);
 
 /* Writes "STEM_stats.csv" for each "STEM_trace.csv". If any file could not be written, it keeps none. */
 bool rocprof_finish(struct rocprof_folder *folder);

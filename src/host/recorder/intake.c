@@ -5,6 +5,7 @@
 
 #include <pitot/types.h>
 
+#include "model/schema.h"
 #include "support/messages.h"
 #include "transport/segment.h"
 #include "transport/wire.h"
@@ -188,7 +189,7 @@ static NOINLINE bool take_whole_record(struct intake *intake, struct wire_header
     if (header.kind >= RECORD_KIND_COUNT || header.kind == RECORD_CALL || !(KIND_BIT(header.kind) & AGENT_KINDS))
         return false;
     struct record record = {.kind = header.kind, .fields = words + 1};
-    if (!view_tail(&record, words + 1 + kind_layouts[record.kind].field_count, header.value_count,
+    if (!view_tail(&record, words + 1 + kind_schemas[record.kind].struct_words, header.value_count,
                    words + header.words))
         return false;
     if (kind_is_span(record.kind))

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "events/window_choice.h"
 #include "support/labels.h"
 #include "support/messages.h"
 #include "support/table.h"
@@ -115,4 +116,15 @@ void findings_json(struct json *json, const finding_list *findings)
         json_close(json, '}');
     }
     json_close(json, ']');
+}
+
+void print_window(FILE *file, const struct trace *trace)
+{
+    char *window = describe_window(trace);
+    if (!window)
+        return;
+    char *printable = text_for_terminal(window, SIZE_MAX);
+    fprintf(file, "%s.\n\n", printable);
+    free(printable);
+    free(window);
 }

@@ -5,6 +5,9 @@
 #include "findings/findings.h"
 #include "support/json.h"
 
+/* A line that says which part of the trace is meant, unless all is. */
+void print_window(FILE *file, const struct trace *trace);
+
 void findings_text(FILE *file, const finding_list *findings);
 
 /* A line for each of the first three, to end a summary with. */

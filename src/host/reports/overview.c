@@ -1,6 +1,7 @@
 /* Sorts a trace's spans into the rows of the overview. */
 #include "reports/overview.h"
 
+#include "events/window_choice.h"
 #include "reports/marks.h"
 #include "support/messages.h"
 #include "views/memory_curve.h"
@@ -49,6 +50,7 @@ struct shown_process {
 };
 
 struct overview {
+    const struct trace *trace;
     struct shown_process shown[MAX_PROCESSES];
     size_t process_count;       /* of those that did something, shown or not */
     const struct process *last; /* that was counted */
@@ -77,56 +79,41 @@ static struct row *row_of(struct shown_process *shown, enum row_kind kind, int64
     return &rows[index];
 }
 
-static struct row *add_span(struct overview *overview, const struct process *process, enum row_kind kind, int64_t key,
-                            const struct mark *span, bool is_untimed)
+static int64_t key_of(const struct batch *batch, size_t row)
 {
-    struct shown_process *shown = place_of(overview, process);
-    if (!shown)
-        return NULL;
-    struct row *row = row_of(shown, kind, key);
-    int64_t start_ns = MAX(span->start_ns, 0);
-    bool is_open = span->end_ns == UNKNOWN;
-    enum mark_kind list = is_untimed ? MARKS_UNTIMED : is_open ? MARKS_UNFINISHED : MARKS_ENDED;
-    marks_add(&row->lists[list], span->name, start_ns, MAX(start_ns, is_open ? process->end_ns : span->end_ns));
-    return row;
+    if (batch->kind == RECORD_CALL)
+        return batch_tid(batch, row);
+    if (batch->kind != RECORD_RANGE)
+        return batch->device[row]->id;
+    bool crosses = batch_range_form(batch, row) == PITOT_RANGE_CROSS_THREAD;
+    return crosses ? CROSS_THREAD_DEPTH : (int64_t)(uint32_t)batch_word(batch, MEMBER(range_record, depth), row);
 }
 
-static void add_call(const struct call *call, void *user)
+static void add_batch(void *user, void *partial, const struct batch *batch)
 {
-    struct mark span = {.start_ns = call->start_ns, .end_ns = call->end_ns, .name = call->operation->name};
-    add_span(user, call->process, ROW_CALLS, call->tid, &span, false);
-}
-
-static void add_range(const struct range *range, void *user)
-{
-    struct mark span = {.start_ns = range->start_ns, .end_ns = range->end_ns, .name = range->name};
-    int64_t depth = range->form == PITOT_RANGE_CROSS_THREAD ? CROSS_THREAD_DEPTH : MAX(range->depth, 0);
-    add_span(user, range->process, ROW_RANGES, depth, &span, false);
-}
-
-static void add_command(const struct command *command, void *user)
-{
-    const struct command_times *times = &command->times;
-    bool is_in_flight = command->state == PITOT_STATE_OPEN && !is_of_unknown_outcome(command);
-    struct mark span = {
-        .start_ns = times->has_duration ? times->ns[TIME_START] : command->launch_ns,
-        .end_ns = times->has_duration ? times->ns[TIME_END]
-                  : is_in_flight      ? UNKNOWN
-                                      : command->launch_ns,
-        .name = command->name,
-    };
-    enum row_kind kind = command->kind == RECORD_DISPATCH ? ROW_KERNELS : ROW_TRANSFERS;
-    struct row *row =
-        add_span(user, command->process, kind, command->device->id, &span, !times->has_duration && !is_in_flight);
-    if (row)
-        row->device = command->device->name;
-}
-
-static void add_allocation(const struct allocation *allocation, void *user)
-{
+    static const enum row_kind kinds[RECORD_KIND_COUNT] = {[RECORD_CALL] = ROW_CALLS,
+                                                           [RECORD_DISPATCH] = ROW_KERNELS,
+                                                           [RECORD_COPY] = ROW_TRANSFERS,
+                                                           [RECORD_RANGE] = ROW_RANGES};
+    (void)partial;
     struct overview *overview = user;
-    if (place_of(overview, allocation->process))
-        memory_curve_add(&overview->curve, allocation);
+    struct shown_process *shown = batch->count ? place_of(overview, batch->process) : NULL;
+    if (shown && batch->kind == RECORD_ALLOCATION)
+        memory_curve_add(&overview->curve, batch);
+    struct row *row = NULL;
+    for (size_t i = 0; shown && batch->kind != RECORD_ALLOCATION && i < batch->count; i++) {
+        int64_t key = key_of(batch, i);
+        if (!row || row->key != key) {
+            row = row_of(shown, kinds[batch->kind], key);
+            row->device = batch_has_commands(batch) ? batch->device[i]->name : NULL;
+        }
+        struct interval place = batch_place(batch, i);
+        bool is_in_flight = batch_state(batch, i) == PITOT_STATE_OPEN && !batch_outcome_is_unknown(batch, i);
+        enum mark_kind list = batch->duration_ns[i] != UNKNOWN ? MARKS_ENDED
+                              : is_in_flight                   ? MARKS_UNFINISHED
+                                                               : MARKS_UNTIMED;
+        marks_add(&row->lists[list], batch->name[i], place.start, list == MARKS_UNTIMED ? place.start : place.end);
+    }
 }
 
 static int compare_steps(const void *left, const void *right)
@@ -189,7 +176,7 @@ static void share_out_marks(struct overview *overview)
     }
 }
 
-static void end_process(const struct definitions *definitions, void *user)
+static void end_process(void *user, const struct definitions *definitions)
 {
     struct overview *overview = user;
     struct shown_process *shown = definitions->process == overview->last ? place_of(overview, overview->last) : NULL;
@@ -270,22 +257,20 @@ static void put_process(struct json *json, struct overview *overview, struct sho
     array_free(&shown->curve);
 }
 
-void overview_json(struct json *json, struct trace *trace, const struct labels *labels)
+struct consumer overview_begin(struct overview **overview, struct trace *trace)
 {
-    struct overview *overview = NEW(struct overview);
-    overview->curve = MEMORY_CURVE;
-    struct visitor visitor = {
-        .call = add_call,
-        .dispatch = add_command,
-        .copy = add_command,
-        .allocation = add_allocation,
-        .range = add_range,
-        .end_process = end_process,
-        .user = overview,
-    };
-    trace_scan(trace, &visitor, "drawing");
+    *overview = NEW(struct overview);
+    (*overview)->trace = trace;
+    (*overview)->curve = MEMORY_CURVE;
+    return (struct consumer){SPAN_KINDS, .merge = add_batch, .end_process = end_process, .user = *overview};
+}
+
+void overview_json(struct json *json, struct overview *overview, const struct labels *labels)
+{
+    struct interval extent = window_extent(overview->trace);
     json_open(json, "overview", '{');
-    json_integer(json, "duration_ns", trace->duration_ns);
+    json_integer(json, "start_ns", extent.start);
+    json_integer(json, "duration_ns", extent.end - extent.start);
     json_integer(json, "process_count", (int64_t)overview->process_count);
     json_open(json, "processes", '[');
     for (size_t i = 0; i < MIN(overview->process_count, (size_t)MAX_PROCESSES); i++)

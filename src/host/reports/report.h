@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 
-#include "findings/findings.h"
 #include "support/json.h"
 #include "support/labels.h"
 #include "views/summary.h"
@@ -22,7 +21,7 @@ void report_json(FILE *file, const struct summary *summary);
 void report_json_members(struct json *json, const struct summary *summary, size_t max_rows,
                          const struct labels *labels);
 
-/* A page that needs no other file. It reads the trace once more, for its timeline. */
-void report_html(FILE *file, const struct summary *summary, const finding_list *findings);
+/* Reads the trace, and writes a page that needs no other file. */
+void report_html(FILE *file, struct trace *trace);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "events/window_choice.h"
 #include "reports/findings_report.h"
 #include "reports/overview.h"
 #include "reports/page.h"
@@ -71,11 +72,14 @@ static void put_launch(struct json *json, const struct trace *trace)
     const struct process *program = trace_launch(trace);
     char *ending = describe_ending(program);
     json_text(json, "command", program->command);
+    char *window = describe_window(trace);
     json_text(json, "ending", ending);
+    json_text(json, "window_text", window);
     free(ending);
+    free(window);
 }
 
-static void put_data(FILE *file, const struct summary *summary, const finding_list *findings)
+static void put_data(FILE *file, const struct summary *summary, const finding_list *findings, struct overview *overview)
 {
     struct json json = {.file = file, .is_in_page = true, .max_text_bytes = MAX_PROSE_BYTES};
     json_open(&json, NULL, '{');
@@ -87,7 +91,7 @@ static void put_data(FILE *file, const struct summary *summary, const finding_li
     json.max_text_bytes = MAX_NAME_BYTES;
     put_launch(&json, summary->trace);
     struct labels labels = label_rows(summary);
-    overview_json(&json, summary->trace, &labels);
+    overview_json(&json, overview, &labels);
     json_open(&json, "histograms", '{');
     put_histograms(&json, "kernels", &summary->kernels);
     put_histograms(&json, "transfers", &summary->transfers);
@@ -104,9 +108,17 @@ static void put_data(FILE *file, const struct summary *summary, const finding_li
     json_close(&json, '}');
 }
 
-void report_html(FILE *file, const struct summary *summary, const finding_list *findings)
+void report_html(FILE *file, struct trace *trace)
 {
+    finding_list findings;
+    struct summary summary;
+    struct overview *overview;
+    const struct consumer consumers[] = {findings_begin(&findings, trace), summary_begin(&summary, trace),
+                                         overview_begin(&overview, trace)};
+    trace_scan(trace, consumers, COUNT_OF(consumers), "reading");
     fputs((const char *)page_before_data, file);
-    put_data(file, summary, findings);
+    put_data(file, &summary, &findings, overview);
     fputs((const char *)page_after_data, file);
+    summary_free(&summary);
+    findings_free(&findings);
 }

@@ -85,9 +85,9 @@ static void put_devices(struct json *json, const struct summary *summary, size_t
         json_text(json, "name", device->name);
         json_integer(json, "busy_ns", device->busy_ns / summary->run_count);
         put_known(json, "idle_ns",
-                  device->is_partial ? UNKNOWN : (summary->duration_ns - device->busy_ns) / summary->run_count);
-        json_real(json, "busy_share", summary_busy_share(summary, device));
-        put_real_if(json, "idle_share", !device->is_partial, 1 - summary_busy_share(summary, device));
+                  device->is_partial ? UNKNOWN : (device->span_ns - device->busy_ns) / summary->run_count);
+        json_real(json, "busy_share", device_busy_share(device));
+        put_real_if(json, "idle_share", !device->is_partial, 1 - device_busy_share(device));
         put_count(json, "untimed", summary, device->untimed);
         put_known(json, "clock_error_ns", device->clock_error_ns);
         json_close(json, '}');
@@ -119,7 +119,9 @@ static void put_section(struct json *json, const char *key, const struct summary
         struct group_details details = group_details(group);
         json_open(json, NULL, '{');
         json_text(json, kind == RECORD_COPY ? "direction" : "name", labels_get(labels, group->key.name));
-        json_text(json, "runtime", group->key.qualifier);
+        json_text(json, "runtime", kind == RECORD_RANGE ? NULL : group->key.qualifier);
+        if (kind == RECORD_RANGE)
+            json_text(json, "domain", group->key.qualifier);
         put_count(json, "count", summary, group->count);
         put_count(json, "failed", summary, details.failed);
         put_count(json, "unfinished", summary, details.unfinished);

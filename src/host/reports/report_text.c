@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "events/losses.h"
+#include "events/window_choice.h"
 #include "support/labels.h"
 #include "support/messages.h"
 #include "support/table.h"
@@ -80,6 +81,8 @@ static void print_heading(const struct page *page)
         fprintf(page->file, "Recording stopped after %s\n", format_duration((double)program->stop_ns).text);
     if (trace->runs.count > 1)
         fprintf(page->file, "It was run %zu times. Counts and totals are means for one run.\n", trace->runs.count);
+    if (!window_is_whole(&trace->window))
+        print_line(page, describe_window(trace));
 
     if (trace->host_count > 1 && trace->host_error_ns != UNKNOWN)
         fprintf(page->file, "%zu hosts are aligned by their wall clocks, to within %s\n", trace->host_count,
@@ -110,7 +113,7 @@ static char *describe_user(const struct summary *summary, const struct process *
 /* For free(). */
 static char *describe_activity(const struct summary *summary, const struct device_use *device)
 {
-    double share = summary_busy_share(summary, device);
+    double share = device_busy_share(device);
     struct short_text busy = format_duration(per_run(summary, (double)device->busy_ns));
     if (device->is_partial && !device->untimed)
         return format_string("busy at least %s (%s), not all recorded", format_share(share).text, busy.text);
@@ -220,12 +223,13 @@ static void add_figures(struct table *table, const struct summary *summary, cons
         table_add(table, cells[i].text, ALIGN_RIGHT);
 }
 
-/* With its runtime, if another has the same name. */
+/* With its domain if it has one, or with its runtime if another has the same name. */
 static void add_name(struct table *table, const struct section *section, const struct group *group,
-                     const struct labels *labels)
+                     const struct labels *labels, bool is_range)
 {
     const char *label = labels_get(labels, group->key.name);
-    bool is_namesake = section->groups.by_name.items[name_id(group->key.name)] != &group->key;
+    bool is_namesake = is_range ? group->key.qualifier != NULL
+                                : section->groups.by_name.items[name_id(group->key.name)] != &group->key;
     char *name = is_namesake ? format_string("%s: %s", group->key.qualifier, label) : format_string("%s", label);
     table_add(table, name, ALIGN_LEFT);
     free(name);
@@ -266,7 +270,7 @@ static void print_section(const struct page *page, const char *title, const stru
         labels_add(&labels, section_group(section, i)->key.name);
     labels_fit(&labels, name_columns, LABELS_FOR_TERMINAL);
     for (size_t i = 0; i < shown; i++) {
-        add_name(&table, section, section_group(section, i), &labels);
+        add_name(&table, section, section_group(section, i), &labels, kind == RECORD_RANGE);
         add_figures(&table, page->summary, section_group(section, i), section, kind);
     }
     table_end(&table);

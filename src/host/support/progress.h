@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* These three are for the main thread. */
+/* These three are for one thread at a time. */
 void progress_begin(const char *activity, uint64_t total);
 void progress_advance(uint64_t amount);
 void progress_end(void);

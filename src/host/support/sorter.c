@@ -55,20 +55,30 @@ static void merge(char *left, char *right, const char *end, size_t size, char *s
     }
 }
 
+static void merge_if_needed(char *left, char *right, const char *end, size_t size, char **spare, size_t spare_bytes)
+{
+    if (!precedes(right, right - size))
+        return;
+    *spare = *spare ? *spare : must_have(malloc(spare_bytes));
+    merge(left, right, end, size, *spare);
+}
+
 static void sort_batch(struct sorter *sorter)
 {
     size_t size = sorter->item_size;
-    size_t bytes = sorter->batch.count;
-    char *items = sorter->batch.items;
+    size_t bytes = sorter->batch.count - sorter->sorted_bytes;
+    if (!bytes)
+        return;
+    char *items = sorter->batch.items + sorter->sorted_bytes;
     char *spare = NULL;
     for (size_t width = size; width < bytes; width *= 2) {
-        for (size_t middle = width; middle < bytes; middle += 2 * width) {
-            if (!precedes(items + middle, items + middle - size))
-                continue;
-            spare = spare ? spare : must_have(malloc(bytes));
-            merge(items + middle - width, items + middle, items + MIN(middle + width, bytes), size, spare);
-        }
+        for (size_t middle = width; middle < bytes; middle += 2 * width)
+            merge_if_needed(items + middle - width, items + middle, items + MIN(middle + width, bytes), size, &spare,
+                            sorter->batch.count);
     }
+    if (sorter->sorted_bytes)
+        merge_if_needed(sorter->batch.items, items, items + bytes, size, &spare, sorter->batch.count);
+    sorter->sorted_bytes = sorter->batch.count;
     free(spare);
 }
 
@@ -90,12 +100,13 @@ static bool spill(struct sorter *sorter)
     if ((!sorter->file && !open_file(sorter)) ||
         pwrite(sorter->file - 1, sorter->batch.items, bytes, (off_t)sorter->spilled_bytes) != (ssize_t)bytes)
         return false;
-    if (!sorter->runs.count || precedes(sorter->batch.items, &sorter->last_spilled))
+    if (!sorter->runs.count || sorter->runs.items[sorter->runs.count - 1].end != sorter->spilled_bytes ||
+        precedes(sorter->batch.items, &sorter->last_spilled))
         must(array_push(&sorter->runs, (struct sorted_run){.start = sorter->spilled_bytes}));
     sorter->spilled_bytes += bytes;
     sorter->runs.items[sorter->runs.count - 1].end = sorter->spilled_bytes;
     memcpy(&sorter->last_spilled, sorter->batch.items + bytes - sorter->item_size, sizeof sorter->last_spilled);
-    sorter->batch.count = 0;
+    sorter->batch.count = sorter->sorted_bytes = 0;
     return true;
 }
 
@@ -144,10 +155,10 @@ static void sift_down(struct sorter *sorter, size_t parent)
 
 const void *sorter_first(struct sorter *sorter)
 {
-    if (!sorter->has_read) {
+    if (!sorter->is_reading) {
         sort_batch(sorter);
         must(array_push(&sorter->runs, (struct sorted_run){0}));
-        sorter->has_read = true;
+        sorter->is_reading = true;
     }
     sorter->heap.count = 0;
     ARRAY_EACH (run, &sorter->runs) {
@@ -172,8 +183,28 @@ const void *sorter_next(struct sorter *sorter)
     run->item += sorter->item_size;
     if (UNLIKELY(run->item == run->items_end) && !refill(sorter, run))
         sorter->heap.items[0] = sorter->heap.items[--sorter->heap.count];
-    sift_down(sorter, 0);
+    if (sorter->heap.count > 1)
+        sift_down(sorter, 0);
     return sorter->heap.count ? sorter->heap.items[0]->item : NULL;
+}
+
+void sorter_forget_read(struct sorter *sorter)
+{
+    const struct sorted_run *batch = &sorter->runs.items[--sorter->runs.count];
+    sorter->batch.count = sorter->sorted_bytes = (size_t)(batch->items_end - batch->item);
+    if (sorter->batch.count)
+        memmove(sorter->batch.items, batch->item, sorter->batch.count);
+    size_t kept = 0;
+    ARRAY_EACH (run, &sorter->runs) {
+        run->start = run->unread - (uint64_t)(run->items_end - run->item);
+        if (run->start < run->end)
+            sorter->runs.items[kept++] = *run;
+        else
+            free(run->buffer);
+    }
+    sorter->runs.count = kept;
+    sorter->spilled_bytes = kept ? sorter->spilled_bytes : 0;
+    sorter->is_reading = false;
 }
 
 void sorter_free(struct sorter *sorter)

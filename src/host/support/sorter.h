@@ -22,14 +22,15 @@ enum {
 
 struct sorter {
     size_t item_size;
-    ARRAY(char) batch; /* the latest items */
-    int file;          /* plus 1; 0 until there is one */
+    ARRAY(char) batch;   /* the latest items */
+    size_t sorted_bytes; /* at its start */
+    int file;            /* plus 1; 0 until there is one */
     bool cannot_spill;
     uint64_t spilled_bytes;
     struct sort_key last_spilled;
     ARRAY(struct sorted_run) runs;
     ARRAY(struct sorted_run *) heap; /* while reading: the runs that have items left */
-    bool has_read;
+    bool is_reading;
 };
 
 #define SORTER_OF(type) ((struct sorter){.item_size = sizeof(type)})
@@ -39,7 +40,7 @@ const char *scratch_directory(void);
 
 void sorter_make_room(struct sorter *sorter);
 
-/* Room for one more item, to be filled before the next call. Add them all before reading. */
+/* Room for one more item, to be filled before the next call. None may be added while reading. */
 static inline void *sorter_add(struct sorter *sorter)
 {
     if (UNLIKELY(sorter->batch.count + sorter->item_size > sorter->batch.capacity))
@@ -53,6 +54,10 @@ static inline void *sorter_add(struct sorter *sorter)
 /* Starts to read, or starts again, and gives the first item. An item is valid until the next call. NULL at the end. */
 const void *sorter_first(struct sorter *sorter);
 const void *sorter_next(struct sorter *sorter);
+
+/* Ends the reading, and forgets the items before the one that was given last. More can then be added. So whoever knows
+ * that no lesser item will come need never hold, or spill, them all. */
+void sorter_forget_read(struct sorter *sorter);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here */
 #define SORTER_EACH(type, item, sorter) for (const type *item = sorter_first(sorter); item; item = sorter_next(sorter))

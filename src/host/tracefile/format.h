@@ -5,7 +5,7 @@
 #include <assert.h>
 
 #include "base/map.h"
-#include "model/records.h"
+#include "model/schema.h"
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are written as they lie in memory");
 
@@ -23,6 +23,10 @@ enum {
     MAX_STORED_KINDS = 64,
     MAX_BLOCK_BYTES = 1 << 20, /* raw or stored */
     VALUE_HISTORIES = 64,
+    MAX_UNSTAMPED_RECORDS = 512, /* in a block of commands. A larger one has some repeated as stamps */
+    STEP_SHIFT = 8,              /* in a guess, above its base */
+    VARINT_BITS = 7,
+    VARINT_MORE = 0x80,
     /* A mask, and a varint for each field, each value, and the two counts. */
     MAX_CODED_BYTES = 16 + 10 * (RECORD_MAX_FIELDS + RECORD_MAX_VALUES + 2),
 };
@@ -56,16 +60,6 @@ struct history {
         uint64_t values[RECORD_MAX_VALUES];
     } by_key[VALUE_HISTORIES];
 };
-
-static inline uint64_t history_guess(const struct history *history, const struct field_layout *field)
-{
-    return history->fields[field->base] + field->step;
-}
-
-static inline struct value_history *history_values(struct history *history, const struct kind_layout *layout)
-{
-    return &history->by_key[history->fields[layout->key_field] % VALUE_HISTORIES];
-}
 
 static inline uint32_t mask_bytes(uint64_t bits)
 {

@@ -7,23 +7,13 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include "support/messages.h"
-#include "support/progress.h"
-#include "tracefile/codec.h"
+#include "tracefile/encoder.h"
+#include "tracefile/index.h"
 
 enum {
     SEARCH_BYTES = 64 * 1024
-};
-
-struct block_reader {
-    int file;
-    uint32_t per_block;
-    ZSTD_DCtx *decompressor;
-    struct history history;
-    ARRAY(uint8_t) stored;
-    ARRAY(uint8_t) raw;
 };
 
 static bool read_at(int file, void *bytes, size_t size, uint64_t offset)
@@ -67,44 +57,40 @@ static void index_blocks(struct stream *stream, int file, uint64_t size)
         }
         offset += sizeof header + header.stored_bytes;
         if (offset <= size)
-            must(array_push(&stream->blocks, (struct stored_block){offset - header.stored_bytes, header, false}));
+            must(array_push(&stream->blocks,
+                            (struct stored_block){.offset = offset - header.stored_bytes, .header = header}));
     }
     stream->is_cut = offset != size;
-}
-
-static void match_fields(struct stored_kind *stored, const struct record *layout)
-{
-    const struct kind_layout *ours = &kind_layouts[stored->kind];
-    stored->is_same_as_ours = ours->field_count == layout->value_count;
-    for (uint32_t field = 0; field < ours->field_count; field++) {
-        stored->stored_field[field] = -1;
-        for (uint32_t i = 0; i < layout->value_count; i++) {
-            if (strcmp(record_text(layout, i + 1), ours->fields[field].name) == 0)
-                stored->stored_field[field] = (int8_t)i;
-        }
-        stored->is_same_as_ours &= stored->stored_field[field] == (int)field;
-    }
 }
 
 static void learn_layout(const struct record *record, void *user)
 {
     struct stream *stream = user;
-    const struct layout_record *fields = record->fields;
-    enum record_kind kind = RECORD_LAYOUT + 1;
-    while (kind < RECORD_KIND_COUNT && strcmp(kind_layouts[kind].name, record_text(record, 0)) != 0)
-        kind++;
-    if (kind == RECORD_KIND_COUNT || fields->kind >= MAX_STORED_KINDS || stream->kinds[fields->kind])
+    uint64_t number = ((const struct layout_record *)record->fields)->kind;
+    struct stored_kind stored;
+    if (number >= MAX_STORED_KINDS || stream->kinds[number] || !stored_kind_learn(&stored, record) ||
+        (stored.kind == RECORD_LAYOUT) != (number == RECORD_LAYOUT))
         return;
+    stream->kinds[number] = NEW(struct stored_kind);
+    *stream->kinds[number] = stored;
+}
 
-    struct stored_kind *stored = stream->kinds[fields->kind] = NEW(struct stored_kind);
-    stored->kind = kind;
-    stored->layout.field_count = record->value_count;
-    stored->layout.key_field = (uint32_t)(fields->key_field % RECORD_MAX_FIELDS);
-    for (uint32_t i = 0; i < record->value_count; i++) {
-        stored->layout.fields[i].base = (uint8_t)(record->values[i] % RECORD_MAX_FIELDS);
-        stored->layout.fields[i].step = (uint8_t)(record->values[i] >> 8);
+static int compare_with_offset(const void *offset, const void *block)
+{
+    return COMPARE(*(const uint64_t *)offset, ((const struct stored_block *)block)->offset);
+}
+
+/* An entry counts only for the very block that it was made from. */
+static void learn_index(const struct record *record, void *user)
+{
+    struct stream *stream = user;
+    const struct index_record *entry = record->fields;
+    struct stored_block *block =
+        bsearch(&entry->offset, stream->blocks.items, stream->blocks.count, sizeof *block, compare_with_offset);
+    if (block && block->header.check == entry->check) {
+        block->index = *entry;
+        block->has_index = true;
     }
-    match_fields(stored, record);
 }
 
 static bool is_locked(int file)
@@ -145,15 +131,17 @@ static enum stream_status read_header(struct stream *stream, int file)
 enum stream_status stream_open(struct stream *stream, const char *path)
 {
     *stream = (struct stream){.path = must_have(strdup(path))};
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe of that name must not hang us */
+    int file = stream_open_file(stream);
     if (file < 0)
         return STREAM_UNREADABLE;
     enum stream_status status = read_header(stream, file);
     close(file);
 
-    struct stored_kind *layouts = stream->kinds[RECORD_LAYOUT] = NEW(struct stored_kind);
-    *layouts = (struct stored_kind){RECORD_LAYOUT, kind_layouts[RECORD_LAYOUT], true, {0}};
+    struct described_kind layouts;
+    describe_kind(&layouts, RECORD_LAYOUT);
+    learn_layout(&layouts.record, stream);
     stream_read(stream, KIND_BIT(RECORD_LAYOUT), learn_layout, stream);
+    stream_read(stream, KIND_BIT(RECORD_INDEX), learn_index, stream);
     return status;
 }
 
@@ -165,79 +153,96 @@ void stream_free(struct stream *stream)
     free(stream->path);
 }
 
-static bool read_block(struct block_reader *reader, const struct stored_block *block, const struct stored_kind *stored,
-                       record_visitor visit, void *user)
+int stream_open_file(const struct stream *stream)
+{
+    return open(stream->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe of that name must not hang us */
+}
+
+static bool decompress(struct block_reader *reader, int file, const struct stored_block *block)
 {
     const struct block_header *header = &block->header;
     must(array_reserve(&reader->stored, header->stored_bytes) &&
          array_reserve(&reader->raw, (size_t)header->raw_bytes + MAX_CODED_BYTES));
+    reader->decompressor = reader->decompressor ? reader->decompressor : must_have(ZSTD_createDCtx());
     uint8_t *raw = must_have(reader->raw.items);
-    if (!read_at(reader->file, reader->stored.items, header->stored_bytes, block->offset) ||
-        ZSTD_decompressDCtx(reader->decompressor, raw, header->raw_bytes, reader->stored.items, header->stored_bytes) !=
-            header->raw_bytes)
-        return false;
+    reader->raw.count = header->raw_bytes;
     memset(raw + header->raw_bytes, 0, MAX_CODED_BYTES);
-    memset(&reader->history, 0, sizeof reader->history);
+    return read_at(file, reader->stored.items, header->stored_bytes, block->offset) &&
+           ZSTD_decompressDCtx(reader->decompressor, raw, header->raw_bytes, reader->stored.items,
+                               header->stored_bytes) == header->raw_bytes;
+}
 
-    const uint8_t *in = raw;
-    struct record record = {.kind = stored->kind};
-    uint64_t our_fields[RECORD_MAX_FIELDS];
-    uint64_t moving_fields = codec_moving_fields(&stored->layout);
-    for (uint32_t i = MIN(header->record_count, reader->per_block); i > 0; i--) {
-        in = codec_decode(in, raw + header->raw_bytes, &stored->layout, moving_fields, &reader->history, &record);
-        if (!in)
-            return false;
-        if (UNLIKELY(!stored->is_same_as_ours)) {
-            for (uint32_t field = 0; field < kind_layouts[stored->kind].field_count; field++)
-                our_fields[field] =
-                    stored->stored_field[field] < 0 ? 0 : reader->history.fields[stored->stored_field[field]];
-            record.fields = our_fields;
-        }
-        visit(&record, user);
+static struct index_record make_index(const struct columns *columns)
+{
+    struct index_record entry = EMPTY_INDEX;
+    const struct word_column *members = columns->members;
+    for (size_t row = 0; row < columns->count; row++)
+        index_add_span(&entry, word_at(members[MEMBER(span_record, status)], row),
+                       word_at(members[MEMBER(span_record, start_ticks)], row),
+                       word_at(members[MEMBER(span_record, end_ticks)], row));
+    return entry;
+}
+
+bool block_read(struct block_reader *reader, const struct stream *stream, int file, struct stored_block *block,
+                size_t limit, bool wants_tails)
+{
+    const struct block_header *header = &block->header;
+    const struct stored_kind *stored = reader->kind = stream->kinds[header->kind];
+    bool is_whole = decompress(reader, file, block);
+    size_t count = is_whole ? MIN(header->record_count, limit) : 0;
+    is_whole &= columns_decode(&reader->columns, stored, reader->raw.items, header->raw_bytes, count, wants_tails);
+    if (!block->has_index && kind_is_span(stored->kind) && limit >= header->record_count) {
+        block->index = make_index(&reader->columns);
+        block->has_index = true;
     }
-    return true;
+    return is_whole;
 }
 
-static const struct stored_kind *kind_if_wanted(const struct stream *stream, const struct stored_block *block,
-                                                uint32_t kinds)
+void block_read_tails(struct block_reader *reader)
 {
-    const struct stored_kind *stored = stream->kinds[block->header.kind];
-    return stored && (kinds & KIND_BIT(stored->kind)) ? stored : NULL;
+    columns_decode(&reader->columns, reader->kind, reader->raw.items, reader->raw.count, reader->columns.count, true);
 }
 
-void stream_read(struct stream *stream, uint32_t kinds, record_visitor visit, void *user)
+void block_reader_free(struct block_reader *reader)
 {
-    stream_sample(stream, kinds, UINT32_MAX, visit, user);
-}
-
-void stream_sample(struct stream *stream, uint32_t kinds, uint32_t per_block, record_visitor visit, void *user)
-{
-    struct block_reader *reader = NEW(struct block_reader);
-    reader->per_block = per_block;
-    reader->file = open(stream->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    reader->decompressor = must_have(ZSTD_createDCtx());
-    ARRAY_EACH (block, &stream->blocks) {
-        const struct stored_kind *stored = kind_if_wanted(stream, block, kinds);
-        if (!stored)
-            continue;
-        if (!read_block(reader, block, stored, visit, user) && !block->is_damaged) {
-            block->is_damaged = true;
-            stream->damaged_parts++;
-        }
-        progress_advance(block->header.record_count);
-    }
     ZSTD_freeDCtx(reader->decompressor);
-    if (reader->file >= 0)
-        close(reader->file);
+    columns_free(&reader->columns);
     array_free(&reader->stored);
     array_free(&reader->raw);
-    free(reader);
 }
 
-uint64_t stream_count_records(const struct stream *stream, uint32_t kinds)
+/* Nothing is lost with a part of the index. */
+void stream_note_damage(struct stream *stream, struct stored_block *block)
+{
+    stream->damaged_parts += !block->is_damaged && block_kind(stream, block) != RECORD_INDEX;
+    block->is_damaged = true;
+}
+
+void stream_read(struct stream *stream, kind_set kinds, record_visitor visit, void *user)
+{
+    struct block_reader reader = {0};
+    int file = -1;
+    ARRAY_EACH (block, &stream->blocks) {
+        if (!block_is_of(stream, block, kinds))
+            continue;
+        file = file < 0 ? stream_open_file(stream) : file;
+        if (!block_read(&reader, stream, file, block, SIZE_MAX, true))
+            stream_note_damage(stream, block);
+        for (size_t row = 0; row < reader.columns.count; row++) {
+            uint64_t words[RECORD_MAX_FIELDS];
+            struct record record = columns_view_row(&reader.columns, row, words);
+            visit(&record, user);
+        }
+    }
+    if (file >= 0)
+        close(file);
+    block_reader_free(&reader);
+}
+
+uint64_t stream_count_records(const struct stream *stream, kind_set kinds)
 {
     uint64_t count = 0;
     ARRAY_EACH (block, &stream->blocks)
-        count += kind_if_wanted(stream, block, kinds) ? block->header.record_count : 0;
+        count += block_is_of(stream, block, kinds) ? block->header.record_count : 0;
     return count;
 }

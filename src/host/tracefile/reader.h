@@ -2,21 +2,16 @@
 #ifndef TRACEFILE_READER_H
 #define TRACEFILE_READER_H
 
-#include "base/array.h"
-#include "tracefile/format.h"
+#include <zstd.h>
 
-/* A kind as the stream describes it. Kinds and fields are matched to ours by name. */
-struct stored_kind {
-    enum record_kind kind;
-    struct kind_layout layout;
-    bool is_same_as_ours;
-    int8_t stored_field[RECORD_MAX_FIELDS]; /* for each of our fields; -1 if the stream lacks it, and then it is 0 */
-};
+#include "tracefile/columns.h"
 
 struct stored_block {
     uint64_t offset; /* of the frame */
     struct block_header header;
     bool is_damaged;
+    bool has_index; /* from the stream's, or from having been read */
+    struct index_record index;
 };
 
 struct stream {
@@ -40,16 +35,49 @@ enum stream_status {
 enum stream_status stream_open(struct stream *stream, const char *path);
 void stream_free(struct stream *stream);
 
+/* RECORD_KIND_COUNT for one that we do not know. */
+static inline enum record_kind block_kind(const struct stream *stream, const struct stored_block *block)
+{
+    const struct stored_kind *stored = stream->kinds[block->header.kind];
+    return stored ? stored->kind : RECORD_KIND_COUNT;
+}
+
+static inline bool block_is_of(const struct stream *stream, const struct stored_block *block, kind_set kinds)
+{
+    return stream->kinds[block->header.kind] && (kinds & KIND_BIT(block_kind(stream, block)));
+}
+
+/* For block_read() and close(). If it fails, all blocks read as damaged. */
+int stream_open_file(const struct stream *stream);
+
+/* One thread's means of reading blocks. A zeroed one is ready. */
+struct block_reader {
+    struct columns columns;
+    ZSTD_DCtx *decompressor;
+    ARRAY(uint8_t) stored;
+    ARRAY(uint8_t) raw;
+    const struct stored_kind *kind; /* of the latest block */
+};
+
+/* Decodes the first `limit` records of a block of a known kind. False if it is damaged, and then the columns hold what
+ * came before the damage. Threads may read different blocks at once. */
+bool block_read(struct block_reader *reader, const struct stream *stream, int file, struct stored_block *block,
+                size_t limit, bool wants_tails);
+
+/* Decodes the latest block again, with its tails. */
+void block_read_tails(struct block_reader *reader);
+
+void block_reader_free(struct block_reader *reader);
+
+/* For one thread at a time. */
+void stream_note_damage(struct stream *stream, struct stored_block *block);
+
 typedef void (*record_visitor)(const struct record *record, void *user);
 
-/* Visits the records of the `kinds`, a mask of KIND_BIT, in file order. Others are not even decompressed. Advances
- * the progress line by the records read. */
-void stream_read(struct stream *stream, uint32_t kinds, record_visitor visit, void *user);
+/* Visits the records of the `kinds` one by one, in file order. It is for those that are few, such as definitions. */
+void stream_read(struct stream *stream, kind_set kinds, record_visitor visit, void *user);
 
-/* The same, but only the first `per_block` records of each block. */
-void stream_sample(struct stream *stream, uint32_t kinds, uint32_t per_block, record_visitor visit, void *user);
-
-uint64_t stream_count_records(const struct stream *stream, uint32_t kinds);
+uint64_t stream_count_records(const struct stream *stream, kind_set kinds);
 
 /* Whether some process holds the writer's lock on the file. */
 bool stream_is_live(const char *path);

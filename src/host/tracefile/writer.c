@@ -10,14 +10,23 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/array.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "support/messages.h"
-#include "tracefile/codec.h"
+#include "tracefile/encoder.h"
+#include "tracefile/index.h"
 
 enum {
     BLOCK_BYTES = 128 * 1024,
     BLOCK_ROOM = BLOCK_BYTES + MAX_CODED_BYTES + RECORD_MAX_TEXT_BYTES,
+    BLOCK_RECORDS = 8192, /* so that its columns stay in a core's cache */
+    /* A smaller block is cheap to read, and would grow too much by an entry. */
+    LEAST_INDEXED_BYTES = 512,
+    INDEX_BLOCK_RECORDS = 64,
+    /* Of so many commands of a device, one is repeated as stamps. A prime keeps out of step with a program's loops. */
+    STAMPS_PERIOD = 127,
+    STAMPED_DEVICES = 16,
     COMPRESSION_LEVEL = 1,
     HASTY_COMPRESSION_LEVEL = -100,
     /* The blocks that are open when a quota fills up go into its spare part, so they must be small beside that. */
@@ -34,7 +43,10 @@ static const char quota_reason[] = "left out to keep the trace within --max-size
 struct open_block {
     uint8_t *end;
     uint32_t record_count;
-    uint32_t new_events; /* what would be lost with it: samples, and spans that replace no earlier record */
+    uint32_t new_events; /* what would be lost with it: all events but the spans that replace an earlier record */
+    struct index_record index;
+    uint8_t until_stamps[STAMPED_DEVICES];
+    ARRAY(struct command_record) stamps;
     struct history history;
     uint8_t bytes[BLOCK_ROOM];
 };
@@ -106,7 +118,7 @@ static bool take_room(struct stream_writer *writer, enum record_kind kind, size_
     return is_taken;
 }
 
-static bool store_block(struct stream_writer *writer, enum record_kind kind, const struct open_block *block)
+static bool store_block(struct stream_writer *writer, enum record_kind kind, struct open_block *block)
 {
     struct block_header header = {.kind = kind, .record_count = block->record_count};
     memcpy(header.magic, BLOCK_MAGIC, sizeof header.magic);
@@ -117,8 +129,61 @@ static bool store_block(struct stream_writer *writer, enum record_kind kind, con
     header.stored_bytes = (uint32_t)stored_bytes;
     header.check = block_header_check(&header);
     memcpy(writer->stored, &header, sizeof header);
+    block->index.offset = (uint64_t)writer->size + sizeof header;
+    block->index.check = header.check;
     return take_room(writer, kind, sizeof header + stored_bytes) &&
            write_bytes(writer, writer->stored, sizeof header + stored_bytes);
+}
+
+static void empty_block(struct open_block *block)
+{
+    block->end = block->bytes;
+    block->record_count = 0;
+    block->new_events = 0;
+    block->index = EMPTY_INDEX;
+    block->stamps.count = 0;
+    memset(block->until_stamps, 0, sizeof block->until_stamps);
+    memset(&block->history, 0, sizeof block->history);
+}
+
+static ALWAYS_INLINE struct open_block *add_to_block(struct stream_writer *writer, const struct record *record)
+{
+    struct open_block *block = writer->blocks[record->kind];
+    if (UNLIKELY(!block)) {
+        block = writer->blocks[record->kind] = NEW(struct open_block);
+        empty_block(block);
+    }
+    block->record_count++;
+    block->end = encode_record(block->end, &block->history, record);
+    return block;
+}
+
+static bool is_full(const struct stream_writer *writer, const struct open_block *block)
+{
+    return block->end >= block->bytes + writer->block_bytes || block->record_count >= BLOCK_RECORDS;
+}
+
+/* A block of an aid causes no further one, so the recursion is one deep. */
+/* NOLINTBEGIN(misc-no-recursion) */
+static void flush_kind(struct stream_writer *writer, enum record_kind kind);
+
+/* What only saves a reader's time is not worth the last of a quota. */
+static NOINLINE void append_aid(struct stream_writer *writer, enum record_kind kind, const void *fields)
+{
+    if (writer->allowance.quota && quota_is_full(writer->allowance.quota))
+        return;
+    const struct open_block *block = add_to_block(writer, &(struct record){.kind = kind, .fields = fields});
+    if (is_full(writer, block) || (kind == RECORD_INDEX && block->record_count == INDEX_BLOCK_RECORDS))
+        flush_kind(writer, kind);
+}
+
+static void append_aids(struct stream_writer *writer, const struct open_block *stored)
+{
+    bool is_indexed = (uint64_t)writer->size - stored->index.offset >= LEAST_INDEXED_BYTES;
+    for (size_t i = 0; i < stored->stamps.count && stored->record_count > MAX_UNSTAMPED_RECORDS; i++)
+        append_aid(writer, RECORD_STAMPS, &stored->stamps.items[i]);
+    if (is_indexed)
+        append_aid(writer, RECORD_INDEX, &stored->index);
 }
 
 static NOINLINE void flush_kind(struct stream_writer *writer, enum record_kind kind)
@@ -135,19 +200,18 @@ static NOINLINE void flush_kind(struct stream_writer *writer, enum record_kind k
     } else if (kind_is_span(kind)) {
         writer->spare_offset = offset;
         writer->spare_events = block->new_events;
+        append_aids(writer, block);
     } else {
         writer->spare_events += block->new_events;
     }
-    block->end = block->bytes;
-    block->record_count = 0;
-    block->new_events = 0;
-    memset(&block->history, 0, sizeof block->history);
+    empty_block(block);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 /* Definitions go first, so that a stream cut at any point can name everything in it. */
 static void flush_definitions(struct stream_writer *writer)
 {
-    for (enum record_kind kind = 0; !kind_is_span(kind); kind++)
+    for (enum record_kind kind = 0; kind < RECORD_INDEX; kind++)
         flush_kind(writer, kind);
 }
 
@@ -175,25 +239,13 @@ void stream_append_texts(struct stream_writer *writer, enum record_kind kind, co
     stream_append(writer, &record);
 }
 
-static void append_layout(struct stream_writer *writer, enum record_kind kind)
-{
-    const struct kind_layout *layout = &kind_layouts[kind];
-    const char *names[RECORD_MAX_FIELDS + 1] = {layout->name};
-    uint64_t guesses[RECORD_MAX_FIELDS];
-    for (uint32_t i = 0; i < layout->field_count; i++) {
-        names[i + 1] = layout->fields[i].name;
-        guesses[i] = layout->fields[i].base | (uint64_t)layout->fields[i].step << 8;
-    }
-    char text[RECORD_MAX_TEXT_BYTES];
-    struct layout_record fields = {kind, layout->key_field};
-    uint32_t text_bytes = pack_texts(text, names, layout->field_count + 1);
-    stream_append(writer, &(struct record){RECORD_LAYOUT, layout->field_count, text_bytes, &fields, guesses, text});
-}
-
 static void store_layouts(struct stream_writer *writer)
 {
-    for (enum record_kind kind = RECORD_LAYOUT + 1; kind < RECORD_KIND_COUNT; kind++)
-        append_layout(writer, kind);
+    struct described_kind described;
+    for (enum record_kind kind = RECORD_LAYOUT + 1; kind < RECORD_KIND_COUNT; kind++) {
+        describe_kind(&described, kind);
+        stream_append(writer, &described.record);
+    }
     flush_kind(writer, RECORD_LAYOUT);
 }
 
@@ -205,8 +257,10 @@ static void store_loss(struct stream_writer *writer, uint64_t records, const cha
 
 void stream_flush(struct stream_writer *writer)
 {
-    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++)
+    flush_definitions(writer);
+    for (enum record_kind kind = RECORD_COUNTS; kind < RECORD_KIND_COUNT; kind++)
         flush_kind(writer, kind);
+    flush_kind(writer, RECORD_STAMPS);
     /* Only now, so that the first blocks lie between the two copies, and one damaged place cannot reach both. */
     if (writer->has_layouts && !writer->has_repeated_layouts) {
         writer->has_repeated_layouts = true;
@@ -235,12 +289,12 @@ static bool is_end_of_stored_span(struct allowance *allowance, const struct span
 
 static NOINLINE bool is_kept_when_full(struct allowance *allowance, const struct record *record)
 {
-    static const uint32_t kept_kinds = KIND_BIT(RECORD_LAYOUT) | KIND_BIT(RECORD_PROCESS) | KIND_BIT(RECORD_ENDING) |
+    static const kind_set kept_kinds = KIND_BIT(RECORD_LAYOUT) | KIND_BIT(RECORD_PROCESS) | KIND_BIT(RECORD_ENDING) |
                                        KIND_BIT(RECORD_LOSS) | KIND_BIT(RECORD_WARNING) | KIND_BIT(RECORD_METRIC) |
                                        KIND_BIT(RECORD_REQUEST);
     if (kind_is_span(record->kind))
         return is_end_of_stored_span(allowance, record->fields);
-    allowance->left_out_events += record->kind == RECORD_COUNTS;
+    allowance->left_out_events += kind_is_event(record->kind);
     if (record->kind != RECORD_CLOCK)
         return KIND_BIT(record->kind) & kept_kinds;
     if (allowance->is_ending || allowance->clock_count++ < CLOCKS_FOR_A_RATE)
@@ -249,23 +303,33 @@ static NOINLINE bool is_kept_when_full(struct allowance *allowance, const struct
     return false;
 }
 
+static ALWAYS_INLINE void note_span(struct open_block *block, const struct record *record)
+{
+    const struct span_record *span = record->fields;
+    block->new_events += !(span->status & STATUS_REPLACES);
+    index_add_span(&block->index, span->status, span->start_ticks, span->end_ticks);
+    if (!(KIND_BIT(record->kind) & COMMAND_KINDS) || (span->status & STATUS_STATE_MASK) != PITOT_STATE_DONE)
+        return;
+    const struct command_record *command = record->fields;
+    uint8_t *until_stamps = &block->until_stamps[command->device % STAMPED_DEVICES];
+    if (UNLIKELY(!*until_stamps)) {
+        must(array_push(&block->stamps, *command));
+        *until_stamps = STAMPS_PERIOD;
+    }
+    --*until_stamps;
+}
+
 void stream_append(struct stream_writer *writer, const struct record *record)
 {
     const struct quota *quota = writer->allowance.quota;
     if (UNLIKELY(quota && quota_is_full(quota)) && !is_kept_when_full(&writer->allowance, record))
         return;
-    struct open_block *block = writer->blocks[record->kind];
-    if (UNLIKELY(!block)) {
-        block = writer->blocks[record->kind] = NEW(struct open_block);
-        block->end = block->bytes;
-    }
-    block->record_count++;
+    struct open_block *block = add_to_block(writer, record);
     if (kind_is_span(record->kind))
-        block->new_events += !(((const struct span_record *)record->fields)->status & STATUS_REPLACES);
+        note_span(block, record);
     else
-        block->new_events += record->kind == RECORD_COUNTS;
-    block->end = codec_encode(block->end, &block->history, record);
-    if (UNLIKELY(block->end >= block->bytes + writer->block_bytes)) {
+        block->new_events += kind_is_event(record->kind);
+    if (UNLIKELY(is_full(writer, block))) {
         flush_definitions(writer);
         flush_kind(writer, record->kind);
     }
@@ -347,8 +411,11 @@ static bool write_last_words(struct stream_writer *writer, const struct stream_o
 
 static void free_writer(struct stream_writer *writer)
 {
-    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++)
+    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
+        if (writer->blocks[kind])
+            array_free(&writer->blocks[kind]->stamps);
         free(writer->blocks[kind]);
+    }
     map_free(&writer->allowance.left_out_open, NULL);
     ZSTD_freeCCtx(writer->compressor);
     free(writer);
@@ -366,6 +433,7 @@ void stream_discard(struct stream_writer *writer)
 struct stream_outcome stream_close(struct stream_writer *writer, const struct ending_record *ending)
 {
     stream_flush(writer);
+    flush_kind(writer, RECORD_INDEX);
     struct stream_outcome outcome = writer->outcome;
     outcome.left_out_events = stream_count_left_out(writer);
     outcome.has_no_file = !writer->has_layouts;

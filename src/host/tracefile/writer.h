@@ -31,7 +31,7 @@ void stream_set_haste(struct stream_writer *writer, bool is_hasty);
 
 void stream_flush(struct stream_writer *writer);
 
-/* An event is a span, or a record of counts. */
+/* An event is a record for which kind_is_event() holds. */
 struct stream_outcome {
     int error; /* the errno of the first failed write, or 0 */
     uint64_t unwritten_events;

@@ -2,6 +2,7 @@
 #include "views/comparability.h"
 
 #include "events/losses.h"
+#include "events/window.h"
 #include "support/messages.h"
 
 /* The first run that did not exit with 0, or else the first. */
@@ -40,6 +41,10 @@ static const char *find_shortfall(const struct trace *trace, const struct trace 
 {
     if (trace->lacks_ranks && !have_same_single_rank(trace, other))
         return "lacks a rank";
+    ARRAY_EACH (run, &trace->runs) {
+        if (window_of_run(&trace->window, run).end < run->end_ns)
+            return "is cut off by --to";
+    }
     ARRAY_EACH (launch, &trace->launches) {
         if ((*launch)->stop_ns != UNKNOWN)
             return "was stopped by --duration or --max-size";

@@ -1,4 +1,4 @@
-/* What the values of a process's samples mean. */
+/* What the values of a process's counts mean. */
 #include "views/counter_sets.h"
 
 #include <math.h>

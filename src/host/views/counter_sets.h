@@ -1,4 +1,4 @@
-/* What the values of a process's samples mean. */
+/* What the values of a process's counts mean. */
 #ifndef VIEWS_COUNTER_SETS_H
 #define VIEWS_COUNTER_SETS_H
 
@@ -11,7 +11,7 @@ struct input_place {
     bool is_property;
 };
 
-/* The values of a launch are the facts of its dispatch, the counts of its sample, and the properties of its device. */
+/* The values of a launch are the facts of its dispatch, the counts of its counted, and the properties of its device. */
 struct counter_set {
     const struct process *process;
     const char *architecture;

@@ -7,7 +7,6 @@
 #include "views/counters.h"
 
 struct drawing {
-    struct time_window window;
     const struct timeline_format *format;
     void *writer;
     const struct track *process_tracks;
@@ -39,7 +38,7 @@ static void draw(const struct measurement *measurement, void *user)
 {
     struct drawing *drawing = user;
     const struct counted_launch *launch = measurement->launch;
-    if (launch->end_ns == UNKNOWN || !window_overlaps(drawing->window, launch->start_ns, launch->end_ns))
+    if (launch->end_ns == UNKNOWN)
         return;
     for (uint32_t i = 0; i < measurement->count; i++) {
         if (!isfinite(measurement->values[i]))
@@ -57,10 +56,10 @@ static void free_track(void *track)
     free(track);
 }
 
-void counter_tracks_write(struct trace *trace, struct time_window window, const struct timeline_format *format,
-                          void *writer, const struct track *process_tracks, uint32_t last_track)
+void counter_tracks_write(struct trace *trace, const struct timeline_format *format, void *writer,
+                          const struct track *process_tracks, uint32_t last_track)
 {
-    struct drawing drawing = {window, format, writer, process_tracks, last_track, {0}};
+    struct drawing drawing = {format, writer, process_tracks, last_track, {0}};
     counters_scan(trace, draw, &drawing);
     map_free(&drawing.tracks, free_track);
 }

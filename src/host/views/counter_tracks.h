@@ -6,7 +6,7 @@
 
 /* `process_tracks` holds each process's declared track, by its id less 1. New tracks are numbered after `last_track`.
  */
-void counter_tracks_write(struct trace *trace, struct time_window window, const struct timeline_format *format,
-                          void *writer, const struct track *process_tracks, uint32_t last_track);
+void counter_tracks_write(struct trace *trace, const struct timeline_format *format, void *writer,
+                          const struct track *process_tracks, uint32_t last_track);
 
 #endif

@@ -13,6 +13,7 @@ struct counted_launch {
     int64_t id;
     int64_t start_ns; /* these two may be UNKNOWN */
     int64_t end_ns;
+    bool is_in_window;
 };
 
 /* One metric of one launch. It is valid during its callback. */
@@ -34,10 +35,10 @@ static inline bool measurement_is_typical(const struct trace *trace, const struc
 
 typedef void (*measurement_sink)(const struct measurement *measurement, void *user);
 
-/* Whether it has samples, or metrics that may need none. */
+/* Whether it has counts, or metrics that may need none. */
 bool trace_has_counters(const struct trace *trace);
 
-/* Memory grows with the launches only if there are several passes. What
+/* It gives those of the window. Memory grows with the launches only if there are several passes. What
  * cannot be joined or computed becomes a warning of the trace. */
 void counters_scan(struct trace *trace, measurement_sink sink, void *user);
 

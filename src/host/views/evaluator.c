@@ -9,20 +9,20 @@
 
 /* Where an input's values are. */
 struct origin {
-    size_t sample;
+    size_t pass;
     struct input_place place;
 };
 
 struct recipe {
     struct formula formula;
     const char *name;
-    size_t sample;          /* the last that it takes a value from */
+    size_t pass;            /* the last that it takes a value from */
     struct origin *origins; /* by operand */
     bool is_additive;
 };
 
 struct menu {
-    ARRAY(struct input) inputs; /* of all its samples in a row */
+    ARRAY(struct input) inputs; /* of all its counts in a row */
     ARRAY(struct origin) origins;
     ARRAY(struct recipe) recipes;
 };
@@ -77,7 +77,7 @@ static bool try_recipe(const struct evaluator *evaluator, const struct menu *men
 {
     struct scope scope = {&evaluator->wanted.catalog, attempt.architecture, menu->inputs.items + attempt.first,
                           attempt.count, false};
-    *recipe = (struct recipe){.sample = menu->origins.items ? menu->origins.items[attempt.first].sample : 0};
+    *recipe = (struct recipe){.pass = menu->origins.items ? menu->origins.items[attempt.first].pass : 0};
     if (!formula_compile(&recipe->formula, &scope, name, problem))
         return false;
     recipe->origins = must_have(calloc(recipe->formula.operands.count + 1, sizeof(struct origin)));
@@ -89,7 +89,7 @@ static bool try_recipe(const struct evaluator *evaluator, const struct menu *men
             return refuse(problem, PROBLEM_UNAVAILABLE, "a counter was accumulated in another way");
         }
         recipe->origins[i] = *origin;
-        recipe->sample = MAX(recipe->sample, origin->sample);
+        recipe->pass = MAX(recipe->pass, origin->pass);
     }
     recipe->name = trace_intern(evaluator->trace, recipe->formula.name);
     recipe->is_additive = !recipe->formula.metrics.count && !recipe->origins[0].place.is_property;
@@ -113,24 +113,24 @@ static char *describe_obstacle(const struct problem *problem)
     return format_string("%s", problem->text);
 }
 
-static bool find_recipe(const struct evaluator *evaluator, const struct menu *menu, const struct pass_counts *samples,
+static bool find_recipe(const struct evaluator *evaluator, const struct menu *menu, const struct pass_counts *counts,
                         size_t count, struct wanted_metric *metric, struct recipe *recipe)
 {
-    const char *architecture = samples[0].set->architecture;
+    const char *architecture = counts[0].set->architecture;
     struct problem problem;
     bool is_wanted = false;
-    for (size_t i = 0, first = 0; i < count; first += samples[i++].set->inputs.count) {
-        if (!metric->is_added && !wanted_metric_was_asked_in(metric, samples[i].set->process->run))
+    for (size_t i = 0, first = 0; i < count; first += counts[i++].set->inputs.count) {
+        if (!metric->is_added && !wanted_metric_was_asked_in(metric, counts[i].set->process->run))
             continue;
         is_wanted = true;
-        struct attempt alone = {architecture, first, samples[i].set->inputs.count};
+        struct attempt alone = {architecture, first, counts[i].set->inputs.count};
         if (try_recipe(evaluator, menu, alone, metric->name, recipe, &problem))
             return true;
     }
     struct attempt together = {architecture, 0, menu->inputs.count};
     if (is_wanted && count > 1 && try_recipe(evaluator, menu, together, metric->name, recipe, &problem))
         return true;
-    /* What a sample lacks says more than what the facts alone do. */
+    /* What the counts lack says more than what the facts alone do. */
     bool is_telling = !metric->obstacle || menu->inputs.count > FACT_COUNT;
     if (is_wanted && is_telling && catalog_find(&evaluator->wanted.catalog, metric->name, architecture)) {
         free(metric->obstacle);
@@ -148,19 +148,19 @@ static bool has_recipe(const struct menu *menu, const char *name)
     return false;
 }
 
-static struct menu *make_menu(struct evaluator *evaluator, const struct pass_counts *samples, size_t count,
+static struct menu *make_menu(struct evaluator *evaluator, const struct pass_counts *counts, size_t count,
                               bool is_for_facts)
 {
     struct menu *menu = NEW(struct menu);
     for (size_t i = 0; i < count; i++) {
-        const struct counter_set *set = samples[i].set;
+        const struct counter_set *set = counts[i].set;
         for (size_t j = 0; j < set->inputs.count; j++)
             must(array_push(&menu->inputs, set->inputs.items[j]) &&
                  array_push(&menu->origins, (struct origin){i, set->places.items[j]}));
     }
     ARRAY_EACH (metric, &evaluator->wanted.metrics) {
         struct recipe recipe;
-        if ((is_for_facts && !metric->is_added) || !find_recipe(evaluator, menu, samples, count, metric, &recipe))
+        if ((is_for_facts && !metric->is_added) || !find_recipe(evaluator, menu, counts, count, metric, &recipe))
             continue;
         metric->was_computed = true;
         if (is_for_facts != (metric->is_added && needs_facts_only(&recipe)) || has_recipe(menu, recipe.name)) {
@@ -173,27 +173,27 @@ static struct menu *make_menu(struct evaluator *evaluator, const struct pass_cou
     return menu;
 }
 
-static void run(struct evaluator *evaluator, const struct counted_launch *launch, const struct pass_counts *samples,
+static void run(struct evaluator *evaluator, const struct counted_launch *launch, const struct pass_counts *counts,
                 size_t count, bool is_for_facts)
 {
     uint64_t key = 0;
     for (size_t i = 0; i < count; i++)
-        key = hash_bytes((const uint64_t[]){key, (uintptr_t)samples[i].set}, 2 * sizeof(uint64_t));
+        key = hash_bytes((const uint64_t[]){key, (uintptr_t)counts[i].set}, 2 * sizeof(uint64_t));
     struct menu *menu = map_get(&evaluator->menus, key);
     if (!menu)
-        must(map_put(&evaluator->menus, key, menu = make_menu(evaluator, samples, count, is_for_facts)));
+        must(map_put(&evaluator->menus, key, menu = make_menu(evaluator, counts, count, is_for_facts)));
 
     double *workspace = evaluator->workspace.items;
     ARRAY_EACH (recipe, &menu->recipes) {
         const struct formula *formula = &recipe->formula;
         for (size_t i = 0; i < formula->operands.count; i++) {
             const struct origin *origin = &recipe->origins[i];
-            memcpy(workspace + formula->operands.items[i].place, samples[origin->sample].values + origin->place.first,
+            memcpy(workspace + formula->operands.items[i].place, counts[origin->pass].values + origin->place.first,
                    formula->operands.items[i].count * sizeof(double));
         }
         struct measurement measurement = {launch,
                                           recipe->name,
-                                          samples[recipe->sample].set->process,
+                                          counts[recipe->pass].set->process,
                                           recipe->is_additive,
                                           formula->shape->count,
                                           formula_evaluate(formula, workspace)};
@@ -201,10 +201,10 @@ static void run(struct evaluator *evaluator, const struct counted_launch *launch
     }
 }
 
-void evaluator_run(struct evaluator *evaluator, const struct counted_launch *launch, const struct pass_counts *samples,
+void evaluator_run(struct evaluator *evaluator, const struct counted_launch *launch, const struct pass_counts *counts,
                    size_t count)
 {
-    run(evaluator, launch, samples, count, false);
+    run(evaluator, launch, counts, count, false);
 }
 
 void evaluator_run_on_facts(struct evaluator *evaluator, const struct counted_launch *launch,

@@ -1,4 +1,4 @@
-/* Computes the wanted metrics of a launch from its samples. */
+/* Computes the wanted metrics of a launch from its counts. */
 #ifndef VIEWS_EVALUATOR_H
 #define VIEWS_EVALUATOR_H
 
@@ -16,7 +16,7 @@ struct evaluator;
 struct evaluator *evaluator_create(struct trace *trace, measurement_sink sink, void *user);
 
 /* Gives each metric once: from the first pass that has all its counters, else from the passes together. */
-void evaluator_run(struct evaluator *evaluator, const struct counted_launch *launch, const struct pass_counts *samples,
+void evaluator_run(struct evaluator *evaluator, const struct counted_launch *launch, const struct pass_counts *counts,
                    size_t count);
 
 /* For every launch, counted or not: gives the added metrics that need no counter, which the other leaves out. */

@@ -1,17 +1,13 @@
-/* The one group-by-name. */
+/* Things by their names. */
 #include "views/groups.h"
 
 #include "support/messages.h"
 
-static uint64_t namesake_key(const char *name, const char *qualifier)
-{
-    return (uint64_t)(qualifier ? name_id(qualifier) : 0) << 32 | name_id(name);
-}
-
 void *groups_find(const struct groups *groups, const char *name, const char *qualifier)
 {
     struct group_key *first = name_id(name) < groups->by_name.count ? groups->by_name.items[name_id(name)] : NULL;
-    return !first || first->qualifier == qualifier ? first : map_get(&groups->namesakes, namesake_key(name, qualifier));
+    return !first || first->qualifier == qualifier ? first
+                                                   : map_get(&groups->namesakes, group_key_number(name, qualifier));
 }
 
 void *groups_add(struct groups *groups, const char *name, const char *qualifier, size_t size)
@@ -22,7 +18,7 @@ void *groups_add(struct groups *groups, const char *name, const char *qualifier,
     while (groups->by_name.count <= name_id(name))
         must(array_push(&groups->by_name, NULL));
     if (groups->by_name.items[name_id(name)])
-        must(map_put(&groups->namesakes, namesake_key(name, qualifier), group));
+        must(map_put(&groups->namesakes, group_key_number(name, qualifier), group));
     else
         groups->by_name.items[name_id(name)] = group;
     return group;

@@ -1,4 +1,4 @@
-/* The one group-by-name. A trace may have millions of names, so a group costs little beyond its own size. */
+/* Things by their names. A trace may have millions of names, so a group costs little beyond its own size. */
 #ifndef VIEWS_GROUPS_H
 #define VIEWS_GROUPS_H
 
@@ -8,8 +8,13 @@
 /* The first member of a group. The names are from trace_intern(). */
 struct group_key {
     const char *name;
-    const char *qualifier; /* such as a runtime, or NULL */
+    const char *qualifier; /* such as a runtime or a domain, or NULL */
 };
+
+static inline uint64_t group_key_number(const char *name, const char *qualifier)
+{
+    return (uint64_t)(qualifier ? name_id(qualifier) : 0) << 32 | name_id(name);
+}
 
 /* A zeroed one is empty. */
 struct groups {

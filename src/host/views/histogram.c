@@ -62,6 +62,21 @@ void histogram_add(struct histogram *histogram, int64_t value)
     histogram->count++;
 }
 
+__attribute__((flatten)) void histogram_add_all(struct histogram *histogram, const int64_t *values, size_t count)
+{
+    for (; count && histogram->count <= MAX_LISTED; count--)
+        histogram_add(histogram, *values++);
+    struct histogram sums = *histogram; /* which can stay in registers */
+    for (size_t i = 0; i < count; i++) {
+        count_value(sums.octaves, values[i]);
+        sums.min = MIN(sums.min, values[i]);
+        sums.max = MAX(sums.max, values[i]);
+        sums.total = add_saturating(sums.total, values[i]);
+    }
+    sums.count += count;
+    *histogram = sums;
+}
+
 static int64_t middle_of_step(unsigned octave, uint64_t step)
 {
     if (octave == 0)

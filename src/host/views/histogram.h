@@ -3,6 +3,7 @@
 #define VIEWS_HISTOGRAM_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* A zeroed one is empty. */
@@ -19,6 +20,7 @@ struct histogram {
 
 /* The value is not negative. */
 void histogram_add(struct histogram *histogram, int64_t value);
+void histogram_add_all(struct histogram *histogram, const int64_t *values, size_t count);
 
 /* These need a value. The median of an even count is the mean of the middle two; a percentile is the nearest rank. */
 int64_t histogram_median(const struct histogram *histogram);

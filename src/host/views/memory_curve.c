@@ -4,13 +4,16 @@
 
 #include "views/histogram.h"
 
-void memory_curve_add(struct memory_curve *curve, const struct allocation *allocation)
+void memory_curve_add(struct memory_curve *curve, const struct batch *allocations)
 {
-    if (allocation->bytes == UNKNOWN)
-        return;
-    SORTER_ADD(&curve->changes, struct sort_key, allocation->start_ns, -allocation->bytes);
-    if (allocation->end_ns != UNKNOWN)
-        SORTER_ADD(&curve->changes, struct sort_key, allocation->end_ns, allocation->bytes);
+    for (size_t row = 0; row < allocations->count; row++) {
+        int64_t bytes = batch_bytes(allocations, row);
+        if (bytes == UNKNOWN)
+            continue;
+        SORTER_ADD(&curve->changes, struct sort_key, allocations->start_ns[row], -bytes);
+        if (allocations->end_ns[row] != UNKNOWN)
+            SORTER_ADD(&curve->changes, struct sort_key, allocations->end_ns[row], bytes);
+    }
 }
 
 static const struct curve_step *apply(struct memory_curve *curve, const struct sort_key *change)

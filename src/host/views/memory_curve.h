@@ -2,7 +2,7 @@
 #ifndef VIEWS_MEMORY_CURVE_H
 #define VIEWS_MEMORY_CURVE_H
 
-#include "events/scan.h"
+#include "events/batch.h"
 #include "support/sorter.h"
 
 struct curve_step {
@@ -17,7 +17,7 @@ struct memory_curve {
 
 #define MEMORY_CURVE ((struct memory_curve){.changes = SORTER_OF(struct sort_key)})
 
-void memory_curve_add(struct memory_curve *curve, const struct allocation *allocation);
+void memory_curve_add(struct memory_curve *curve, const struct batch *allocations);
 
 /* The steps in order, once all allocations are added. NULL at the end. */
 const struct curve_step *memory_curve_first(struct memory_curve *curve);

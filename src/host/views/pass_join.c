@@ -20,7 +20,7 @@ struct stretch {
 
 struct pass_join {
     ARRAY(struct entry) entries;
-    struct map samples; /* by dispatch */
+    struct map counts; /* by dispatch */
     ARRAY(struct stretch) stretches;
     ARRAY(struct pass_counts) together;
     bool has_mismatch;
@@ -32,22 +32,25 @@ struct pass_join *pass_join_create(void)
     return NEW(struct pass_join);
 }
 
-void pass_join_add_launch(struct pass_join *join, const struct counted_launch *launch, const struct command *dispatch)
+void pass_join_add_launch(struct pass_join *join, const struct counted_launch *launch, const struct batch *dispatches,
+                          size_t row)
 {
     const struct process *process = launch->process;
     uint64_t key[10] = {process->identity, (uint64_t)(process->run - process->pass), name_id(launch->runtime),
                         name_id(launch->name)};
-    memcpy(mempcpy(&key[4], dispatch->grid, sizeof dispatch->grid), dispatch->group, sizeof dispatch->group);
-    must(array_push(&join->entries, (struct entry){*launch, hash_bytes(key, sizeof key), dispatch->launch_ns, 0}));
+    for (size_t i = 4; i < COUNT_OF(key); i++) /* the grid and the group */
+        key[i] = batch_word(dispatches, MEMBER(dispatch_record, grid) + i - 4, row);
+    must(array_push(&join->entries,
+                    (struct entry){*launch, hash_bytes(key, sizeof key), dispatches->launch_ns[row], 0}));
 }
 
-void pass_join_add_counts(struct pass_join *join, int64_t dispatch_id, const struct pass_counts *sample)
+void pass_join_add_counts(struct pass_join *join, int64_t dispatch_id, const struct pass_counts *counted)
 {
-    size_t bytes = sample->set->blank.count * sizeof(double);
+    size_t bytes = counted->set->blank.count * sizeof(double);
     struct pass_counts *copy = must_have(malloc(sizeof *copy + bytes));
-    *copy = (struct pass_counts){sample->set, memcpy(copy + 1, sample->values, bytes)};
-    free(map_remove(&join->samples, (uint64_t)dispatch_id));
-    must(map_put(&join->samples, (uint64_t)dispatch_id, copy));
+    *copy = (struct pass_counts){counted->set, memcpy(copy + 1, counted->values, bytes)};
+    free(map_remove(&join->counts, (uint64_t)dispatch_id));
+    must(map_put(&join->counts, (uint64_t)dispatch_id, copy));
 }
 
 static int compare_in_time(const void *left_item, const void *right_item)
@@ -75,10 +78,10 @@ static void evaluate(struct pass_join *join, const struct stretch *stretches, si
         join->together.count = 0;
         for (size_t i = 0; i < count; i++) {
             const struct entry *entry = stretches[i].first + nth;
-            const struct pass_counts *sample = map_get(&join->samples, (uint64_t)entry->launch.id);
+            const struct pass_counts *counted = map_get(&join->counts, (uint64_t)entry->launch.id);
             join->has_new_order |= entry->position != first->position;
-            if (sample)
-                must(array_push(&join->together, *sample));
+            if (counted)
+                must(array_push(&join->together, *counted));
         }
         if (join->together.count)
             evaluator_run(evaluator, &first->launch, join->together.items, join->together.count);
@@ -164,6 +167,6 @@ void pass_join_finish(struct pass_join *join, struct trace *trace, struct evalua
     array_free(&join->entries);
     array_free(&join->stretches);
     array_free(&join->together);
-    map_free(&join->samples, free);
+    map_free(&join->counts, free);
     free(join);
 }

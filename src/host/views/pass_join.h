@@ -10,10 +10,11 @@ struct pass_join;
 struct pass_join *pass_join_create(void);
 
 /* Every launch, counted or not. */
-void pass_join_add_launch(struct pass_join *join, const struct counted_launch *launch, const struct command *dispatch);
+void pass_join_add_launch(struct pass_join *join, const struct counted_launch *launch, const struct batch *dispatches,
+                          size_t row);
 
 /* Copies the values. */
-void pass_join_add_counts(struct pass_join *join, int64_t dispatch_id, const struct pass_counts *sample);
+void pass_join_add_counts(struct pass_join *join, int64_t dispatch_id, const struct pass_counts *counted);
 
 /* Evaluates each launch, warns of mismatches, and frees the join. */
 void pass_join_finish(struct pass_join *join, struct trace *trace, struct evaluator *evaluator);

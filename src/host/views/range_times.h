@@ -3,29 +3,25 @@
 #ifndef VIEWS_RANGE_TIMES_H
 #define VIEWS_RANGE_TIMES_H
 
-#include "events/scan.h"
-#include "support/sorter.h"
+#include "views/batch_groups.h"
 
 /* A part of the result for a name. The parts add up. */
 struct range_time {
-    const char *name;
-    int64_t repeated_ns; /* by how much the sum of the durations is too high */
-    int64_t device_ns;   /* launched meanwhile by their thread, on their queue, or anywhere for cross-thread ones */
-    uint64_t untimed;    /* commands launched likewise that ran, or may have, with no duration */
+    struct group_key *sum; /* as the consumer noted it for the ranges */
+    int64_t repeated_ns;   /* by how much the sum of the durations is too high */
+    int64_t device_ns;     /* launched meanwhile by their thread, on their queue, or anywhere for cross-thread ones */
+    uint64_t untimed;      /* commands launched likewise that ran, or may have, with no duration */
 };
 
-struct range_times {
-    struct sorter events;
-    ARRAY(uint8_t) scopes; /* a bit for each kind of scope that a name has, by its id */
-    bool has_queues;
-};
+typedef void (*range_time_sink)(const struct range_time *time);
 
-struct range_times range_times_begin(void);
+struct range_times *range_times_create(range_time_sink take);
 
-void range_times_add_command(struct range_times *times, const struct command *command);
-void range_times_add_range(struct range_times *times, const struct range *range);
+/* Of ranges, or of commands. `kinds` are all that it is given. Results may come at any time from then on. */
+void range_times_add(struct range_times *times, const struct batch *batch, const struct batch_groups *groups,
+                     kind_set kinds);
 
-/* Gives the results, and leaves it empty. */
-void range_times_finish(struct range_times *times, void (*take)(const struct range_time *time, void *user), void *user);
+/* Gives the last results, and frees it. */
+void range_times_finish(struct range_times *times);
 
 #endif

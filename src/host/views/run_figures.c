@@ -14,7 +14,7 @@ struct building {
     const char *totals[FIGURE_KIND_COUNT];
     int64_t run;
     struct groups times[FIGURE_COUNTER]; /* of that run, by kind */
-    struct range_times ranges;           /* of the process being read */
+    struct range_times *ranges;          /* of the process being read */
     struct map counters;
 };
 
@@ -26,20 +26,18 @@ static struct figure *time_of(struct building *building, enum figure_kind kind, 
     return figure;
 }
 
-static void add_to(struct figure *figure, double value, bool is_known)
+static void add_to(struct figure *figure, double value)
 {
-    figure->sum += is_known ? value : 0;
-    figure->is_known |= is_known;
+    figure->sum += value;
+    figure->is_known = true;
     figure->count++;
 }
 
-static void add_time(struct building *building, enum figure_kind kind, const char *runtime, const char *name,
-                     int64_t start_ns, int64_t end_ns)
+static void add_rows(struct figure *figure, const struct row_group *rows)
 {
-    double ns = (double)end_ns - (double)start_ns;
-    add_to(time_of(building, kind, runtime, name), ns, end_ns != UNKNOWN);
-    if (kind != FIGURE_TOTAL && building->totals[kind])
-        add_to(time_of(building, FIGURE_TOTAL, building->nothing, building->totals[kind]), ns, end_ns != UNKNOWN);
+    figure->sum += (double)rows->total_ns;
+    figure->is_known |= rows->timed > 0;
+    figure->count += rows->count;
 }
 
 static void enter_run(struct building *building, int64_t run)
@@ -49,44 +47,47 @@ static void enter_run(struct building *building, int64_t run)
     building->run = run;
 }
 
-static void begin_process(const struct definitions *definitions, void *user)
+static void take_range_time(const struct range_time *time)
 {
-    enter_run(user, definitions->process->run);
+    ((struct figure *)time->sum)->sum -= (double)time->repeated_ns;
 }
 
-static void take_call(const struct call *call, void *user)
-{
-    struct building *building = user;
-    building->figures->failed_calls += call->has_failed && call->operation->role != PITOT_ROLE_PROBE;
-    add_time(building, FIGURE_CALL, call->operation->runtime, call->operation->name, call->start_ns, call->end_ns);
-}
-
-static void take_command(const struct command *command, void *user)
+static void begin_process(void *user, const struct definitions *definitions)
 {
     struct building *building = user;
-    const struct command_times *times = &command->times;
-    building->figures->timeless_commands += !times->has_duration;
-    add_time(building, command->kind == RECORD_DISPATCH ? FIGURE_KERNEL : FIGURE_TRANSFER, command->device->runtime,
-             command->name, times->ns[TIME_START], times->has_duration ? times->ns[TIME_END] : UNKNOWN);
+    enter_run(building, definitions->process->run);
+    building->ranges = range_times_create(take_range_time);
 }
 
-static void take_range(const struct range *range, void *user)
+static void take_batch(void *user, void *partial, const struct batch *batch)
 {
+    static const enum figure_kind kinds[RECORD_KIND_COUNT] = {[RECORD_CALL] = FIGURE_CALL,
+                                                              [RECORD_DISPATCH] = FIGURE_KERNEL,
+                                                              [RECORD_COPY] = FIGURE_TRANSFER,
+                                                              [RECORD_RANGE] = FIGURE_RANGE};
     struct building *building = user;
-    add_time(building, FIGURE_RANGE, building->nothing, range->name, range->start_ns, range->end_ns);
-    range_times_add_range(&building->ranges, range);
+    struct batch_groups *groups = partial;
+    enum figure_kind kind = kinds[batch->kind];
+    ARRAY_EACH (rows, &groups->all) {
+        struct figure *figure =
+            time_of(building, kind, rows->key.qualifier ? rows->key.qualifier : building->nothing, rows->key.name);
+        rows->sum = &figure->key;
+        add_rows(figure, rows);
+        if (kind == FIGURE_CALL && batch->operation[rows->first_row]->role != PITOT_ROLE_PROBE)
+            building->figures->failed_calls += rows->failed;
+        if (!batch_has_commands(batch))
+            continue;
+        add_rows(time_of(building, FIGURE_TOTAL, building->nothing, building->totals[kind]), rows);
+        building->figures->timeless_commands += rows->count - rows->timed;
+    }
+    if (kind == FIGURE_RANGE)
+        range_times_add(building->ranges, batch, groups, KIND_BIT(RECORD_RANGE));
 }
 
-static void take_range_time(const struct range_time *time, void *user)
-{
-    struct building *building = user;
-    time_of(building, FIGURE_RANGE, building->nothing, time->name)->sum -= (double)time->repeated_ns;
-}
-
-static void end_process(const struct definitions *definitions, void *user)
+static void end_process(void *user, const struct definitions *definitions)
 {
     (void)definitions;
-    range_times_finish(&((struct building *)user)->ranges, take_range_time, user);
+    range_times_finish(((struct building *)user)->ranges);
 }
 
 static void take_measurement(const struct measurement *measurement, void *user)
@@ -110,7 +111,7 @@ static void take_measurement(const struct measurement *measurement, void *user)
                                                launch->runtime};
             must(map_put(&building->counters, key, counter) && array_push(&groups->all, counter));
         }
-        add_to(&counter->figure, measurement->values[i], true);
+        add_to(&counter->figure, measurement->values[i]);
     }
 }
 
@@ -138,8 +139,8 @@ static void add_wall_times(struct building *building, const struct trace *trace)
         const struct run *times = &trace->runs.items[run];
         enter_run(building, (int64_t)run);
         if (times->is_typical)
-            add_time(building, FIGURE_TOTAL, building->nothing, building->totals[FIGURE_TOTAL], times->start_ns,
-                     times->end_ns);
+            add_to(time_of(building, FIGURE_TOTAL, building->nothing, building->totals[FIGURE_TOTAL]),
+                   (double)window_run_ns(&trace->window, times));
     }
 }
 
@@ -152,20 +153,16 @@ void run_figures_build(struct run_figures *figures, struct trace *trace)
         .totals[FIGURE_TOTAL] = trace_intern(trace, WALL_TIME),
         .totals[FIGURE_KERNEL] = trace_intern(trace, KERNEL_TIME),
         .totals[FIGURE_TRANSFER] = trace_intern(trace, TRANSFER_TIME),
-        .ranges = range_times_begin(),
     };
     add_wall_times(&building, trace);
-    struct visitor visitor = {
-        .begin_process = begin_process,
-        .call = take_call,
-        .dispatch = take_command,
-        .copy = take_command,
-        .range = take_range,
-        .end_process = end_process,
-        .user = &building,
-        .skips_odd_runs = true,
-    };
-    trace_scan(trace, &visitor, "comparing");
+    struct consumer consumer = {SPAN_KINDS & ~KIND_BIT(RECORD_ALLOCATION),
+                                BY_NAME,
+                                .merge = take_batch,
+                                .begin_process = begin_process,
+                                .end_process = end_process,
+                                .user = &building,
+                                .skips_odd_runs = true};
+    trace_scan(trace, &consumer, 1, "comparing");
     for (size_t kind = 0; kind < COUNT_OF(building.times); kind++)
         groups_take_over(&figures->groups, &building.times[kind]);
     counters_scan(trace, take_measurement, &building);

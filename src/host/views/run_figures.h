@@ -20,7 +20,7 @@ enum figure_kind {
 
 /* One thing in one run. */
 struct figure {
-    struct group_key key; /* the qualifier is the runtime, or "" */
+    struct group_key key; /* the qualifier is the runtime, a range's domain, or "" */
     double sum;           /* nanoseconds, or a metric's values */
     uint64_t count;
     uint32_t run;

@@ -5,15 +5,20 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "events/coverage.h"
 #include "events/pauses.h"
 #include "support/messages.h"
-#include "views/coverage.h"
 #include "views/memory_curve.h"
 #include "views/range_times.h"
 
+#define RANGE_TIME_KINDS (COMMAND_KINDS | KIND_BIT(RECORD_RANGE))
+
 /* What one process had one device do. */
 struct activity {
-    struct sorter busy;
+    const struct process *process;
+    struct coverage busy;
+    int64_t settled_ns;
+    int64_t busy_ns;
     uint64_t untimed;
 };
 
@@ -26,16 +31,8 @@ struct building {
     struct map activities; /* by device */
     struct map unfinished; /* by group */
     struct memory_curve curve;
-    bool has_ranges;
-    struct range_times ranges;
+    struct range_times *ranges; /* NULL if it has none */
 };
-
-static struct group *count_in_group(struct section *section, const char *runtime, const char *name)
-{
-    struct group *group = groups_get(&section->groups, name, runtime, sizeof *group);
-    group->count++;
-    return group;
-}
 
 static struct group_details *details_of(struct group *group)
 {
@@ -44,111 +41,161 @@ static struct group_details *details_of(struct group *group)
     return group->details;
 }
 
-/* They come oldest first. */
-static void add_unfinished(struct building *building, struct group *group, struct unfinished first)
+static void add_to_section(struct section *section, struct batch_groups *groups)
 {
+    ARRAY_EACH (rows, &groups->all) {
+        struct group *group = groups_get(&section->groups, rows->key.name, rows->key.qualifier, sizeof *group);
+        rows->sum = &group->key;
+        group->count += rows->count;
+        histogram_add_all(&group->durations, rows->durations_ns, rows->timed);
+        if (UNLIKELY(rows->failed || rows->suspect)) {
+            details_of(group)->failed += rows->failed;
+            details_of(group)->suspect += rows->suspect;
+        }
+    }
+}
+
+static void add_to_rank(struct building *building, const struct batch_groups *groups, enum rank_figure count,
+                        enum rank_figure time)
+{
+    ARRAY_EACH (rows, &groups->all) {
+        building->figures[count] += rows->count;
+        building->figures[time] = add_saturating(building->figures[time], rows->total_ns);
+    }
+}
+
+static void add_unknown_outcome(struct unknown_outcomes *unknown, const struct batch *batch, size_t row)
+{
+    unknown->report_delay_ms = MAX(unknown->report_delay_ms, batch->device[row]->report_delay_ms);
+    if (unknown->count++ == 0 || batch->launch_ns[row] >= unknown->last_launch_ns) {
+        unknown->last_name = batch->name[row];
+        unknown->last_launch_ns = batch->launch_ns[row];
+    }
+}
+
+/* They come oldest first. */
+static void add_open(struct building *building, const struct batch *batch, size_t row, struct group *group)
+{
+    if (batch_outcome_is_unknown(batch, row)) {
+        add_unknown_outcome(&building->summary->unknown, batch, row);
+        return;
+    }
+    details_of(group)->unfinished++;
+    if (batch->kind == RECORD_RANGE)
+        return;
     struct unfinished *entry = map_get(&building->unfinished, (uintptr_t)group);
     if (!entry) {
         entry = NEW(struct unfinished);
-        *entry = first;
+        *entry =
+            (struct unfinished){batch->process, batch->kind, group, 0, batch->launch_ns[row], batch_tid(batch, row)};
         must(map_put(&building->unfinished, (uintptr_t)group, entry));
     }
     entry->count++;
-    details_of(group)->unfinished++;
 }
 
-static void add_unknown_outcome(struct unknown_outcomes *unknown, const struct command *command)
-{
-    unknown->report_delay_ms = MAX(unknown->report_delay_ms, command->device->report_delay_ms);
-    if (unknown->count++ == 0 || command->launch_ns >= unknown->last_launch_ns) {
-        unknown->last_name = command->name;
-        unknown->last_launch_ns = command->launch_ns;
-    }
-}
-
-__attribute__((flatten)) static void add_call(const struct call *call, void *user)
-{
-    struct building *building = user;
-    struct group *group = count_in_group(&building->summary->calls, call->operation->runtime, call->operation->name);
-    if (UNLIKELY(call->has_failed))
-        details_of(group)->failed++;
-    building->figures[RANK_CALLS]++;
-    if (call->end_ns == UNKNOWN) {
-        add_unfinished(building, group,
-                       (struct unfinished){call->process, RECORD_CALL, group, 0, call->start_ns, call->tid});
-        return;
-    }
-    histogram_add(&group->durations, call->end_ns - call->start_ns);
-    building->figures[RANK_CALL_NS] = add_saturating(building->figures[RANK_CALL_NS], call->end_ns - call->start_ns);
-}
-
-static struct activity *activity_of(struct building *building, const struct device *device)
+static struct activity *activity_of(struct building *building, const struct batch *batch, const struct device *device)
 {
     struct activity *activity = map_get(&building->activities, (uintptr_t)device);
     if (UNLIKELY(!activity)) {
         activity = NEW(struct activity);
-        activity->busy = COVERAGE;
+        *activity = (struct activity){batch->process, .busy = COVERAGE};
         must(map_put(&building->activities, (uintptr_t)device, activity));
     }
     return activity;
 }
 
-static void add_bytes(struct group_details *details, const struct command *copy)
+static ALWAYS_INLINE void add_busy(int64_t start_ns, int64_t end_ns, void *user)
 {
-    details->unsized += (copy->bytes != UNKNOWN) != copy->times.has_duration;
-    details->bytes = add_saturating(details->bytes, copy->bytes == UNKNOWN ? 0 : copy->bytes);
+    struct activity *activity = user;
+    activity->busy_ns += window_cover_ns(activity->process, start_ns, end_ns);
 }
 
-__attribute__((flatten)) static void add_command(const struct command *command, void *user)
+static void settle_activity(struct activity *activity, int64_t settled_ns)
+{
+    if (settled_ns > activity->settled_ns)
+        coverage_take(&activity->busy, activity->settled_ns = settled_ns, add_busy, activity);
+}
+
+static void add_activity(struct building *building, const struct batch *batch)
+{
+    struct activity *activity = NULL;
+    for (size_t row = 0; row < batch->count; row++) {
+        if (!row || batch->device[row] != batch->device[row - 1])
+            activity = activity_of(building, batch, batch->device[row]);
+        if (LIKELY(batch->duration_ns[row] != UNKNOWN))
+            coverage_add(&activity->busy, batch->start_ns[row], batch->end_ns[row]);
+        else
+            activity->untimed += !(batch->flags[row] & ROW_HAS_FAILED);
+    }
+    ARRAY_EACH (bystander, &batch->bystanders)
+        coverage_add(&activity_of(building, batch, bystander->device)->busy, bystander->ran.start, bystander->ran.end);
+    MAP_EACH (entry, &building->activities)
+        settle_activity(entry->value, batch_settled_ns(batch, COMMAND_KINDS));
+}
+
+static void add_bytes(const struct batch *batch, const struct batch_groups *groups)
+{
+    for (size_t row = 0; row < batch->count; row++) {
+        if (batch_state(batch, row) != PITOT_STATE_DONE)
+            continue;
+        struct group_details *details = details_of((struct group *)group_of_row(groups, row)->sum);
+        int64_t bytes = batch_bytes(batch, row);
+        details->unsized += (bytes == UNKNOWN) != (batch->duration_ns[row] == UNKNOWN);
+        details->bytes = add_saturating(details->bytes, MAX(bytes, 0));
+    }
+}
+
+static void add_allocations(struct building *building, const struct batch *batch)
+{
+    struct memory_use *memory = &building->summary->memory;
+    for (size_t row = 0; row < batch->count; row++) {
+        int64_t bytes = MAX(batch_bytes(batch, row), 0);
+        memory->allocations++;
+        memory->bytes = add_saturating(memory->bytes, bytes);
+        if (batch->end_ns[row] == UNKNOWN) {
+            memory->unreleased++;
+            memory->unreleased_bytes = add_saturating(memory->unreleased_bytes, bytes);
+        }
+    }
+    memory_curve_add(&building->curve, batch);
+}
+
+static void add_batch(void *user, void *partial, const struct batch *batch)
 {
     struct building *building = user;
     struct summary *summary = building->summary;
-    struct section *section = command->kind == RECORD_DISPATCH ? &summary->kernels : &summary->transfers;
-    struct group *group = count_in_group(section, command->device->runtime, command->name);
-    struct activity *activity = activity_of(building, command->device);
-    building->figures[command->kind == RECORD_DISPATCH ? RANK_KERNELS : RANK_TRANSFERS]++;
-    if (UNLIKELY(command->state == PITOT_STATE_FAILED))
-        details_of(group)->failed++;
-    if (UNLIKELY(command->times.is_suspect))
-        details_of(group)->suspect++;
-    if (command->kind == RECORD_COPY && command->state == PITOT_STATE_DONE)
-        add_bytes(details_of(group), command);
-    if (UNLIKELY(is_of_unknown_outcome(command)))
-        add_unknown_outcome(&summary->unknown, command);
-    else if (command->state == PITOT_STATE_OPEN)
-        add_unfinished(
-            building, group,
-            (struct unfinished){command->process, command->kind, group, 0, command->launch_ns, command->tid});
-    if (building->has_ranges)
-        range_times_add_command(&building->ranges, command);
-    if (!command->times.has_duration) {
-        activity->untimed += command->state != PITOT_STATE_FAILED;
+    struct batch_groups *groups = partial;
+    switch (batch->kind) {
+    case RECORD_ALLOCATION:
+        add_allocations(building, batch);
         return;
+    case RECORD_CALL:
+        add_to_section(&summary->calls, groups);
+        add_to_rank(building, groups, RANK_CALLS, RANK_CALL_NS);
+        break;
+    case RECORD_DISPATCH:
+        add_to_section(&summary->kernels, groups);
+        add_to_rank(building, groups, RANK_KERNELS, RANK_KERNEL_NS);
+        add_activity(building, batch);
+        break;
+    case RECORD_COPY:
+        add_to_section(&summary->transfers, groups);
+        add_to_rank(building, groups, RANK_TRANSFERS, RANK_TRANSFER_NS);
+        add_activity(building, batch);
+        add_bytes(batch, groups);
+        break;
+    default:
+        add_to_section(&summary->ranges, groups);
     }
-
-    const int64_t *times = command->times.ns;
-    histogram_add(&group->durations, times[TIME_END] - times[TIME_START]);
-    int64_t *figure = &building->figures[command->kind == RECORD_DISPATCH ? RANK_KERNEL_NS : RANK_TRANSFER_NS];
-    *figure = add_saturating(*figure, times[TIME_END] - times[TIME_START]);
-    coverage_add(&activity->busy, times[TIME_START], times[TIME_END]);
-    int64_t *run_end_ns = &summary->trace->runs.items[command->process->run].end_ns;
-    *run_end_ns = MAX(*run_end_ns, times[TIME_END]);
+    for (size_t row = 0; row < batch->count && batch_state(batch, row) == PITOT_STATE_OPEN; row++)
+        add_open(building, batch, row, (struct group *)group_of_row(groups, row)->sum);
+    if (building->ranges && batch->kind != RECORD_CALL)
+        range_times_add(building->ranges, batch, groups, RANGE_TIME_KINDS);
 }
 
-static void add_range(const struct range *range, void *user)
+static void add_range_time(const struct range_time *time)
 {
-    struct building *building = user;
-    struct group *group = count_in_group(&building->summary->ranges, NULL, range->name);
-    range_times_add_range(&building->ranges, range);
-    if (range->end_ns == UNKNOWN)
-        details_of(group)->unfinished++;
-    else
-        histogram_add(&group->durations, range->end_ns - range->start_ns);
-}
-
-static void add_range_time(const struct range_time *time, void *user)
-{
-    struct group *group = groups_find(&((struct summary *)user)->ranges.groups, time->name, NULL);
+    struct group *group = (struct group *)time->sum;
     group->device_ns = add_saturating(group->device_ns, time->device_ns);
     if (time->untimed)
         details_of(group)->untimed += time->untimed;
@@ -156,42 +203,31 @@ static void add_range_time(const struct range_time *time, void *user)
         details_of(group)->repeated_ns = add_saturating(group_details(group).repeated_ns, time->repeated_ns);
 }
 
-static void begin_process(const struct definitions *definitions, void *user)
+static void begin_process(void *user, const struct definitions *definitions)
 {
     struct building *building = user;
-    building->has_ranges = stream_count_records(&definitions->process->stream, KIND_BIT(RECORD_RANGE)) > 0;
+    bool has_ranges = stream_count_records(&definitions->process->stream, KIND_BIT(RECORD_RANGE)) > 0;
+    building->ranges = has_ranges ? range_times_create(add_range_time) : NULL;
 }
 
-static void add_allocation(const struct allocation *allocation, void *user)
+static void add_device_use(struct building *building, const struct device *device, const struct activity *activity)
 {
-    struct building *building = user;
-    struct memory_use *memory = &building->summary->memory;
-    int64_t bytes = allocation->bytes == UNKNOWN ? 0 : allocation->bytes;
-    memory->allocations++;
-    memory->bytes = add_saturating(memory->bytes, bytes);
-    if (allocation->end_ns == UNKNOWN) {
-        memory->unreleased++;
-        memory->unreleased_bytes = add_saturating(memory->unreleased_bytes, bytes);
-    }
-    memory_curve_add(&building->curve, allocation);
-}
-
-static void add_device_use(struct building *building, const struct process *process, const struct device *device,
-                           struct activity *activity)
-{
+    const struct process *process = activity->process;
     const uint64_t names[] = {process->identity, (uint64_t)(device->id - trace_wide_id(process, 0))};
     uint64_t key = hash_bytes(names, sizeof names);
     struct summary *summary = building->summary;
     if (!map_get(&building->device_places, key)) {
-        must(array_push(&summary->devices,
-                        (struct device_use){process, device->id, device->name, device->runtime, 0, UNKNOWN, 0, false}));
+        must(array_push(&summary->devices, (struct device_use){process, device->id, device->name, device->runtime,
+                                                               .clock_error_ns = UNKNOWN}));
         must(map_put(&building->device_places, key, (void *)summary->devices.count));
     }
     struct device_use *use = &summary->devices.items[(uintptr_t)map_get(&building->device_places, key) - 1];
-    use->busy_ns = add_saturating(use->busy_ns, coverage_length(&activity->busy));
+    use->busy_ns = add_saturating(use->busy_ns, activity->busy_ns);
+    use->span_ns =
+        add_saturating(use->span_ns, window_cover_ns(process, 0, summary->trace->runs.items[process->run].end_ns));
     use->untimed += activity->untimed;
     use->is_partial |= process_may_hide_work(process) || process_has_pauses(process);
-    use->clock_error_ns = MAX(use->clock_error_ns, device->clock.error_ns);
+    use->clock_error_ns = MAX(use->clock_error_ns, device->clock->error_ns);
 }
 
 static void add_rank_use(struct building *building, const struct process *process)
@@ -205,20 +241,19 @@ static void add_rank_use(struct building *building, const struct process *proces
         &summary->ranks.items[(uintptr_t)map_get(&building->rank_places, (uint64_t)process->rank) - 1];
     int64_t counted_ns = use->run == process->run ? use->run_wall_ns : 0;
     use->run = process->run;
-    use->run_wall_ns = MAX(counted_ns, process->end_ns - process->start_ns);
+    use->run_wall_ns = MAX(counted_ns, window_cover_ns(process, process->start_ns, process->end_ns));
     building->figures[RANK_WALL_NS] = use->run_wall_ns - counted_ns;
     for (size_t i = 0; i < RANK_FIGURE_COUNT; i++)
         use->figures[i] = add_saturating(use->figures[i], building->figures[i]);
 }
 
-static void end_process(const struct definitions *definitions, void *user)
+static void end_process(void *user, const struct definitions *definitions)
 {
     struct building *building = user;
     struct summary *summary = building->summary;
     MAP_EACH (entry, &building->activities) {
-        struct activity *activity = entry->value;
-        add_device_use(building, definitions->process, (const struct device *)(uintptr_t)entry->key, activity);
-        sorter_free(&activity->busy);
+        settle_activity(entry->value, INT64_MAX);
+        add_device_use(building, (const struct device *)(uintptr_t)entry->key, entry->value);
     }
     map_free(&building->activities, free);
     if (definitions->process->rank != UNKNOWN)
@@ -232,7 +267,8 @@ static void end_process(const struct definitions *definitions, void *user)
     int64_t peak_bytes = memory_curve_peak(&building->curve);
     summary->memory.peak_bytes = MAX(summary->memory.peak_bytes, peak_bytes);
     memory_curve_free(&building->curve);
-    range_times_finish(&building->ranges, add_range_time, summary);
+    if (building->ranges)
+        range_times_finish(building->ranges);
 }
 
 static int compare_groups(const void *left_item, const void *right_item)
@@ -242,7 +278,9 @@ static int compare_groups(const void *left_item, const void *right_item)
     int order = COMPARE(group_total_ns(right), group_total_ns(left));
     if (!order)
         order = strcmp(left->key.name, right->key.name);
-    return order || !left->key.qualifier ? order : strcmp(left->key.qualifier, right->key.qualifier);
+    if (order || !left->key.qualifier || !right->key.qualifier)
+        return order ? order : COMPARE(left->key.qualifier != NULL, right->key.qualifier != NULL);
+    return strcmp(left->key.qualifier, right->key.qualifier);
 }
 
 static int compare_devices(const void *left_item, const void *right_item)
@@ -293,28 +331,21 @@ static void order_counters(struct summary *summary)
                 &summary->kernels.groups);
 }
 
-void summary_build(struct summary *summary, struct trace *trace)
+static void finish(void *user)
 {
-    *summary = (struct summary){.trace = trace, .run_count = (int64_t)trace->typical_run_count};
-    struct building building = {.summary = summary, .curve = MEMORY_CURVE, .ranges = range_times_begin()};
-    struct visitor visitor = {
-        .begin_process = begin_process,
-        .call = add_call,
-        .dispatch = add_command,
-        .copy = add_command,
-        .allocation = add_allocation,
-        .range = add_range,
-        .end_process = end_process,
-        .user = &building,
-        .skips_odd_runs = true,
-    };
-    trace_scan(trace, &visitor, "summarising");
-    map_free(&building.device_places, NULL);
-    map_free(&building.rank_places, NULL);
+    struct building *building = user;
+    struct summary *summary = building->summary;
+    struct trace *trace = summary->trace;
+    map_free(&building->device_places, NULL);
+    map_free(&building->rank_places, NULL);
+    free(building);
     counter_summary_build(&summary->counters, trace);
     trace_check_streams(trace);
     ARRAY_EACH (run, &trace->runs)
-        summary->duration_ns = add_saturating(summary->duration_ns, run->is_typical ? run->end_ns - run->start_ns : 0);
+        summary->duration_ns =
+            add_saturating(summary->duration_ns, run->is_typical ? window_run_ns(&trace->window, run) : 0);
+    ARRAY_EACH (device, &summary->devices) /* only a range gives each process a time of its own */
+        device->span_ns = trace->window.range ? device->span_ns : summary->duration_ns;
     if (summary->memory.allocations && !summary->memory.bytes)
         summary->memory.peak_bytes = UNKNOWN;
     finish_section(&summary->kernels);
@@ -324,6 +355,27 @@ void summary_build(struct summary *summary, struct trace *trace)
     order_counters(summary);
     array_sort(&summary->devices, compare_devices);
     array_sort(&summary->unfinished, compare_unfinished);
+}
+
+struct consumer summary_begin(struct summary *summary, struct trace *trace)
+{
+    *summary = (struct summary){.trace = trace, .run_count = (int64_t)trace->typical_run_count};
+    struct building *building = NEW(struct building);
+    *building = (struct building){.summary = summary, .curve = MEMORY_CURVE};
+    return (struct consumer){SPAN_KINDS,
+                             BY_NAME,
+                             .merge = add_batch,
+                             .begin_process = begin_process,
+                             .end_process = end_process,
+                             .finish = finish,
+                             .user = building,
+                             .skips_odd_runs = true};
+}
+
+void summary_build(struct summary *summary, struct trace *trace)
+{
+    struct consumer consumer = summary_begin(summary, trace);
+    trace_scan(trace, &consumer, 1, "summarising");
 }
 
 static void free_section(struct section *section)
@@ -354,9 +406,9 @@ static double fraction(int64_t part, int64_t whole)
     return whole > 0 ? (double)part / (double)whole : 0;
 }
 
-double summary_busy_share(const struct summary *summary, const struct device_use *device)
+double device_busy_share(const struct device_use *device)
 {
-    return fraction(device->busy_ns, summary->duration_ns);
+    return fraction(device->busy_ns, device->span_ns);
 }
 
 double group_share(const struct group *group, const struct section *section)

@@ -19,7 +19,7 @@ struct group_details {
     int64_t repeated_ns; /* of ranges inside one of their own name */
 };
 
-/* Everything of one name in one runtime, which is its qualifier. Ranges have none. */
+/* Everything of one name in one runtime, which is its qualifier. That of ranges is their domain. */
 struct group {
     struct group_key key;
     uint64_t count;
@@ -64,6 +64,7 @@ struct device_use {
     const char *name;
     const char *runtime;
     int64_t busy_ns;
+    int64_t span_ns; /* of which the busy time is a share: the runs, or what the window leaves of them */
     int64_t clock_error_ns;
     uint64_t untimed; /* commands that ran, or may have, with no duration. With any, the busy time is a lower bound */
     bool is_partial;  /* work may be missing from the trace: busy is a lower bound, and idle is unknown */
@@ -124,7 +125,7 @@ struct rank_use {
 struct summary {
     struct trace *trace;
     int64_t run_count;
-    int64_t duration_ns;              /* of the runs, each at least to the end of its last command */
+    int64_t duration_ns;              /* of the runs in the window, each at least to the end of its last command */
     ARRAY(struct device_use) devices; /* busiest first */
     struct section kernels;
     struct section transfers;
@@ -137,6 +138,10 @@ struct summary {
     struct unknown_outcomes unknown;
 };
 
+/* The summary is ready when the scan has finished. */
+struct consumer summary_begin(struct summary *summary, struct trace *trace);
+
+/* With a scan of its own. */
 void summary_build(struct summary *summary, struct trace *trace);
 void summary_free(struct summary *summary);
 
@@ -146,7 +151,7 @@ static inline double per_run(const struct summary *summary, double sum)
 }
 
 /* Fractions from 0 to 1. */
-double summary_busy_share(const struct summary *summary, const struct device_use *device);
+double device_busy_share(const struct device_use *device);
 double group_share(const struct group *group, const struct section *section);
 
 /* It needs a duration. */

@@ -1,60 +1,37 @@
-/* A trace as tables: their columns, described once, and their rows. docs/tables.md explains them. */
+/* A trace as the tables of the schema, in pieces that are stored by column. */
 #ifndef VIEWS_TABLES_H
 #define VIEWS_TABLES_H
 
-#include "events/trace.h"
-
-enum table_id {
-    TABLE_PROCESSES,
-    TABLE_CALLS,
-    TABLE_CALL_ARGS,
-    TABLE_DISPATCHES,
-    TABLE_COPIES,
-    TABLE_ALLOCATIONS,
-    TABLE_RANGES,
-    TABLE_COUNTERS,
-    TABLE_LOSSES,
-    TABLE_STACKS,
-    TABLE_COUNT
-};
-
-#define TABLE_BIT(table) (UINT32_C(1) << (table))
+#include "events/cells.h"
 
 enum {
-    MAX_COLUMNS = 32
+    MAX_COLUMNS = 64
 };
 
-enum column_type {
-    COLUMN_KEY, /* an integer that identifies the row */
-    COLUMN_INTEGER,
-    COLUMN_REAL,
-    COLUMN_TEXT,
+typedef uint64_t column_set; /* a bit for each, in the table's order */
+
+#define ALL_COLUMNS UINT64_MAX
+
+struct table_columns {
+    size_t count;
+    const struct field *fields[MAX_COLUMNS];
 };
 
-struct column {
-    const char *name;
-    enum column_type type;
+struct table_columns table_columns(enum table_id table);
+
+/* Some rows of a table. They are valid during the callback. Texts last as long as the trace, unless their field is
+ * fleeting. */
+struct rows {
+    enum table_id table;
+    size_t count;
+    const union cell *columns[MAX_COLUMNS]; /* those that are not wanted may be NULL */
+    const uint8_t *types;                   /* the field_type of each cell of a FIELD_ANY column */
 };
 
-struct table_description {
-    const char *name;
-    const struct column *columns;
-    size_t column_count;
-};
+typedef void (*rows_sink)(const struct rows *rows, void *user);
 
-extern const struct table_description trace_tables[TABLE_COUNT];
-
-/* UNKNOWN, NaN and a NULL text are NULL. */
-union cell {
-    int64_t integer;
-    double real;
-    const char *text;
-};
-
-/* The cells are valid during the call. */
-typedef void (*row_sink)(enum table_id table, const union cell *cells, void *user);
-
-/* Gives the rows of the `wanted` tables, a mask of TABLE_BIT, and reads no more of the trace than they need. */
-void tables_read(struct trace *trace, uint32_t wanted, row_sink sink, void *user);
+/* Gives the rows in the window, of the tables of which any column is wanted, and reads no more of the trace than they
+ * need. The sink runs on any thread, but on one at a time and in an order that is always the same. */
+void tables_read(struct trace *trace, const column_set wanted[TABLE_COUNT], rows_sink sink, void *user);
 
 #endif

@@ -1,9 +1,11 @@
 /* A trace as tracks, slices, arrows and curves. */
 #include "views/timeline.h"
 
-#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "events/scan.h"
 #include "support/messages.h"
 #include "support/units.h"
 #include "views/counter_tracks.h"
@@ -11,13 +13,15 @@
 #include "views/memory_curve.h"
 
 enum {
-    SHAPE_BYTES = 3 * sizeof "9223372036854775807 x "
+    HELD_NOTES = 3
 };
 
 typedef ARRAY(struct track) track_list;
 
 /* Of a queue, or of the cross-thread ranges. */
 struct queue_tracks {
+    const struct device *device; /* NULL for those ranges */
+    uint32_t number;
     struct lanes lanes;
     track_list tracks;
     struct track untimed; /* for commands with no device times; declared once its number is set */
@@ -33,22 +37,14 @@ struct held_range {
     int64_t start_ns;
     int64_t negated_end_ns;
     const char *name;
-    int64_t id;
     int32_t tid;
     bool crosses_threads;
-    bool is_unfinished;
-};
-
-/* The latest is kept, since launches repeat. */
-struct shape_text {
-    int64_t shape[3];
-    char text[SHAPE_BYTES];
+    uint8_t note_count;
+    struct note notes[HELD_NOTES];
 };
 
 struct timeline {
-    struct shape_text grid;
-    struct shape_text group;
-    struct time_window window;
+    struct note_maker notes;
     const struct timeline_format *format;
     void *writer;
     uint32_t track_count;
@@ -65,6 +61,7 @@ struct timeline {
     struct map threads;
     struct map queues;
     struct sorter ranges;
+    struct map series;       /* tracks, by device and name */
     struct map range_tracks; /* by tid */
     struct queue_tracks *cross_thread;
     struct memory_curve curve;
@@ -88,7 +85,7 @@ static void declare(struct timeline *timeline, struct track *track, enum track_k
     free(name);
 }
 
-static void begin_process(const struct definitions *definitions, void *user)
+static void begin_process(void *user, const struct definitions *definitions)
 {
     struct timeline *timeline = user;
     const char *command = definitions->process->command;
@@ -117,42 +114,29 @@ static const struct track *thread_track(struct timeline *timeline, int64_t tid)
     return track;
 }
 
-static void add_note(struct slice *slice, const char *key, const char *text, int64_t number)
+static void write_call(struct timeline *timeline, const struct batch *batch, size_t row)
 {
-    if (text || number != UNKNOWN)
-        slice->notes[slice->note_count++] = (struct note){key, text, number};
-}
-
-static void write_call(const struct call *call, void *user)
-{
-    struct timeline *timeline = user;
+    struct interval place = batch_place(batch, row);
     struct slice slice;
-    slice.start_ns = call->start_ns;
-    slice.end_ns = lasts_until(call->process, call->start_ns, call->end_ns);
-    if (!window_overlaps(timeline->window, slice.start_ns, slice.end_ns))
-        return;
-    slice.track = thread_track(timeline, call->tid);
-    slice.name = call->operation->name;
+    slice.start_ns = place.start;
+    slice.end_ns = place.end;
+    slice.track = thread_track(timeline, batch_tid(batch, row));
+    slice.name = batch->name[row];
     slice.category = timeline->call_category;
-    slice.arrow = call->has_launched ? call->id : UNKNOWN;
+    slice.arrow = batch_call_has_launched(batch, row) ? batch_id(batch, row) : UNKNOWN;
     slice.command_id = UNKNOWN;
-    slice.note_count = 0;
-    add_note(&slice, "id", NULL, call->id);
-    add_note(&slice, "result", NULL, call->result ? call->result : UNKNOWN);
-    add_note(&slice, "state", call->end_ns == UNKNOWN ? state_name(PITOT_STATE_OPEN) : NULL, UNKNOWN);
+    slice.note_count = make_notes(&timeline->notes, batch, row, slice.notes);
     timeline->format->slice(timeline->writer, &slice);
 }
 
-/* The lanes of a command's queue, or with no command those of the cross-thread ranges. */
-static void declare_lane(struct timeline *timeline, struct track *track, const struct command *command,
+static void declare_lane(struct timeline *timeline, struct track *track, const struct queue_tracks *queue,
                          const char *suffix)
 {
-    uint32_t number = !command || command->queue == UNKNOWN ? 0 : (uint32_t)command->queue;
-    const char *name = map_get(&timeline->definitions->queues, number);
+    const char *name = map_get(&timeline->definitions->queues, queue->number);
     declare(timeline, track, TRACK_LANE, 0,
-            !command ? format_string("cross-thread ranges%s", suffix)
-            : name   ? format_string("%s queue %u (%s)%s", command->device->name, number, name, suffix)
-                     : format_string("%s queue %u%s", command->device->name, number, suffix));
+            !queue->device ? format_string("cross-thread ranges%s", suffix)
+            : name         ? format_string("%s queue %u (%s)%s", queue->device->name, queue->number, name, suffix)
+                           : format_string("%s queue %u%s", queue->device->name, queue->number, suffix));
 }
 
 static struct short_text lane_suffix(size_t index)
@@ -163,79 +147,51 @@ static struct short_text lane_suffix(size_t index)
     return suffix;
 }
 
-static const struct track *free_lane(struct timeline *timeline, struct queue_tracks *queue,
-                                     const struct command *command, const struct slice *slice)
+static const struct track *free_lane(struct timeline *timeline, struct queue_tracks *queue, const struct slice *slice)
 {
     size_t index = lanes_place(&queue->lanes, slice->start_ns, slice->end_ns);
     if (index == queue->tracks.count) {
         must(array_push(&queue->tracks, (struct track){0}));
-        declare_lane(timeline, &queue->tracks.items[index], command, lane_suffix(index).text);
+        declare_lane(timeline, &queue->tracks.items[index], queue, lane_suffix(index).text);
     }
     return &queue->tracks.items[index];
 }
 
-static const struct track *command_track(struct timeline *timeline, const struct command *command,
+static const struct track *command_track(struct timeline *timeline, const struct batch *batch, size_t row,
                                          const struct slice *slice)
 {
-    struct queue_tracks *queue = map_get(&timeline->queues, (uint64_t)command->queue);
+    int64_t id = batch_queue(batch, row);
+    struct queue_tracks *queue = map_get(&timeline->queues, (uint64_t)id);
     if (!queue) {
         queue = NEW(struct queue_tracks);
-        must(map_put(&timeline->queues, (uint64_t)command->queue, queue));
+        *queue = (struct queue_tracks){.device = batch->device[row], .number = (uint32_t)id};
+        must(map_put(&timeline->queues, (uint64_t)id, queue));
     }
-    if (command->times.has_duration)
-        return free_lane(timeline, queue, command, slice);
+    if (batch->duration_ns[row] != UNKNOWN)
+        return free_lane(timeline, queue, slice);
     if (!queue->untimed.number)
-        declare_lane(timeline, &queue->untimed, command, ", unfinished or untimed");
+        declare_lane(timeline, &queue->untimed, queue, ", unfinished or untimed");
     return &queue->untimed;
 }
 
-/* NULL if it is unknown. */
-static const char *format_shape(struct shape_text *latest, const int64_t shape[3])
+/* A command with no device times is a mark, at its launch or where the window finds it in flight. Either way it begins
+ * after its call, as an arrow needs. */
+static void write_command(struct timeline *timeline, const struct batch *batch, size_t row)
 {
-    if (shape[0] == UNKNOWN)
-        return NULL;
-    if (memcmp(latest->shape, shape, sizeof latest->shape) == 0)
-        return latest->text;
-    memcpy(latest->shape, shape, sizeof latest->shape);
-    char *end = latest->text;
-    for (size_t i = 0; i < 3 && shape[i] != UNKNOWN; i++)
-        end += sprintf(end, "%s%" PRId64, i ? " x " : "", shape[i]);
-    return latest->text;
-}
-
-/* A command with no device times is a mark at its launch. Either way it begins after its call, as an arrow needs. */
-static void write_command(const struct command *command, void *user)
-{
-    struct timeline *timeline = user;
-    const struct command_times *times = &command->times;
-    struct slice slice = {
-        .name = command->name,
-        .category = command->kind == RECORD_DISPATCH ? timeline->kernel_category : timeline->transfer_category,
-        .start_ns = MAX(command->launch_ns + 1, times->has_duration ? times->ns[TIME_START] : 0),
-        .arrow = command->call_id,
-        .command_id = command->id,
-        .launch_tid = (int32_t)command->tid,
-        .launch_ns = command->launch_ns,
-    };
-    if (command->state == PITOT_STATE_OPEN && timeline->window.from_ns <= command->process->end_ns)
-        slice.start_ns = MAX(slice.start_ns, timeline->window.from_ns); /* it was still in flight then */
-    slice.end_ns = MAX(slice.start_ns, times->has_duration ? times->ns[TIME_END] : 0);
-    if (!window_overlaps(timeline->window, slice.start_ns, slice.end_ns))
-        return;
-    if (command->launch_ns < timeline->window.from_ns) /* its call may not be there */
-        slice.arrow = UNKNOWN;
-    slice.track = command_track(timeline, command, &slice);
-
-    add_note(&slice, "id", NULL, command->id);
-    add_note(&slice, "grid", format_shape(&timeline->grid, command->grid), UNKNOWN);
-    add_note(&slice, "group", format_shape(&timeline->group, command->group), UNKNOWN);
-    add_note(&slice, "bytes", NULL, command->bytes);
-    add_note(&slice, "state",
-             command->state == PITOT_STATE_DONE ? NULL
-             : is_of_unknown_outcome(command)   ? "unknown"
-                                                : state_name(command->state),
-             UNKNOWN);
-    add_note(&slice, "suspect_time", NULL, times->is_suspect ? 1 : UNKNOWN);
+    struct interval place = batch_place(batch, row);
+    bool is_timed = batch->duration_ns[row] != UNKNOWN;
+    int64_t from_ns = batch->process->from_ns;
+    struct slice slice;
+    slice.name = batch->name[row];
+    slice.category = batch->kind == RECORD_DISPATCH ? timeline->kernel_category : timeline->transfer_category;
+    slice.launch_ns = batch->launch_ns[row];
+    slice.launch_tid = batch_tid(batch, row);
+    slice.start_ns = MAX(slice.launch_ns + 1, is_timed ? place.start : from_ns);
+    slice.end_ns = MAX(slice.start_ns, is_timed ? place.end : 0);
+    slice.arrow = slice.launch_ns < from_ns ? UNKNOWN : batch_call_id(batch, row); /* its call may not be there */
+    slice.command_id = batch_id(batch, row);
+    slice.track = command_track(timeline, batch, row, &slice);
+    slice.note_count = make_notes(&timeline->notes, batch, row, slice.notes);
     timeline->format->slice(timeline->writer, &slice);
 }
 
@@ -257,51 +213,88 @@ static const struct track *range_track(struct timeline *timeline, int32_t tid, c
     return &thread->tracks.items[index];
 }
 
-static void hold_range(const struct range *range, void *user)
+static void hold_range(struct timeline *timeline, const struct batch *batch, size_t row)
 {
-    struct timeline *timeline = user;
-    int64_t end_ns = lasts_until(range->process, range->start_ns, range->end_ns);
-    if (window_overlaps(timeline->window, range->start_ns, end_ns))
-        SORTER_ADD(&timeline->ranges, struct held_range, range->start_ns, -end_ns, range->name, range->id,
-                   (int32_t)range->tid, range->form == PITOT_RANGE_CROSS_THREAD, range->end_ns == UNKNOWN);
+    struct interval place = batch_place(batch, row);
+    struct note notes[MAX_NOTES];
+    size_t note_count = MIN(make_notes(&timeline->notes, batch, row, notes), (size_t)HELD_NOTES);
+    struct held_range *range = sorter_add(&timeline->ranges);
+    *range = (struct held_range){place.start,
+                                 -place.end,
+                                 batch->name[row],
+                                 batch_tid(batch, row),
+                                 batch_range_form(batch, row) == PITOT_RANGE_CROSS_THREAD,
+                                 .note_count = (uint8_t)note_count};
+    memcpy(range->notes, notes, note_count * sizeof *notes);
 }
 
-static void write_range(struct timeline *timeline, const struct held_range *range)
+/* Their lanes need them in order. */
+static void write_ranges(struct timeline *timeline)
 {
-    struct slice slice = {
-        .name = range->name,
-        .category = timeline->range_category,
-        .start_ns = range->start_ns,
-        .end_ns = -range->negated_end_ns,
-        .arrow = UNKNOWN,
-        .command_id = UNKNOWN,
+    SORTER_EACH (struct held_range, range, &timeline->ranges) {
+        struct slice slice;
+        slice.name = range->name;
+        slice.category = timeline->range_category;
+        slice.start_ns = range->start_ns;
+        slice.end_ns = -range->negated_end_ns;
+        slice.arrow = slice.command_id = UNKNOWN;
+        slice.track = range->crosses_threads ? free_lane(timeline, timeline->cross_thread, &slice)
+                                             : range_track(timeline, range->tid, &slice);
+        slice.note_count = range->note_count;
+        memcpy(slice.notes, range->notes, sizeof range->notes);
+        timeline->format->slice(timeline->writer, &slice);
+    }
+    sorter_free(&timeline->ranges);
+}
+
+static void write_point(struct timeline *timeline, const struct batch *batch, size_t row)
+{
+    uint64_t device = batch_word(batch, MEMBER(series_record, device), row);
+    uint64_t key = device << 32 | name_id(batch->name[row]);
+    double value = real_from_stored(batch_word(batch, MEMBER(series_record, value), row));
+    struct track *track = map_get(&timeline->series, key);
+    if (!track) {
+        const struct device *owner = definitions_device(batch->definitions, device);
+        char *name = device ? format_string("%s (%s, device %u)", batch->name[row], owner->name, (uint32_t)owner->id)
+                            : format_string("%s", batch->name[row]);
+        const char *lasting_name = trace_intern(batch->definitions->trace, name);
+        must(map_put(&timeline->series, key, track = NEW(struct track)));
+        declare(timeline, track, TRACK_METRIC, 0, name);
+        track->name = lasting_name;
+    }
+    if (isfinite(value))
+        timeline->format->metric(timeline->writer, track, batch->start_ns[row], value);
+}
+
+static void write_batch(void *user, void *partial, const struct batch *batch)
+{
+    static void (*const writers[RECORD_KIND_COUNT])(struct timeline *, const struct batch *, size_t) = {
+        [RECORD_CALL] = write_call,  [RECORD_DISPATCH] = write_command, [RECORD_COPY] = write_command,
+        [RECORD_RANGE] = hold_range, [RECORD_SERIES] = write_point,
     };
-    slice.track = range->crosses_threads ? free_lane(timeline, timeline->cross_thread, NULL, &slice)
-                                         : range_track(timeline, range->tid, &slice);
-    add_note(&slice, "id", NULL, range->id);
-    add_note(&slice, "state", range->is_unfinished ? state_name(PITOT_STATE_OPEN) : NULL, UNKNOWN);
-    timeline->format->slice(timeline->writer, &slice);
-}
-
-static void note_allocation(const struct allocation *allocation, void *user)
-{
-    memory_curve_add(&((struct timeline *)user)->curve, allocation);
+    (void)partial;
+    struct timeline *timeline = user;
+    note_maker_begin(&timeline->notes, batch->kind);
+    if (batch->kind == RECORD_ALLOCATION)
+        memory_curve_add(&timeline->curve, batch);
+    for (size_t row = 0; row < batch->count && writers[batch->kind]; row++)
+        writers[batch->kind](timeline, batch, row);
 }
 
 /* The last step before the window is moved to its start, so the curve begins at the right level. */
 static void write_curve(struct timeline *timeline)
 {
-    const struct time_window *window = &timeline->window;
+    const struct process *process = timeline->definitions->process;
     struct track track = {0};
     for (const struct curve_step *next = memory_curve_first(&timeline->curve);
-         next && next->time_ns <= window->to_ns;) {
+         next && next->time_ns <= process->to_ns;) {
         struct curve_step step = *next;
         next = memory_curve_next(&timeline->curve);
-        if (next && next->time_ns <= window->from_ns)
+        if (next && next->time_ns <= process->from_ns)
             continue;
         if (!track.number)
             declare(timeline, &track, TRACK_CURVE, 0, format_string(MEMORY_CURVE_NAME));
-        timeline->format->level(timeline->writer, &track, MAX(step.time_ns, window->from_ns), step.bytes);
+        timeline->format->level(timeline->writer, &track, MAX(step.time_ns, process->from_ns), step.bytes);
     }
 }
 
@@ -321,25 +314,23 @@ static void free_thread_ranges(void *item)
     free(thread);
 }
 
-static void end_process(const struct definitions *definitions, void *user)
+static void end_process(void *user, const struct definitions *definitions)
 {
     (void)definitions;
     struct timeline *timeline = user;
-    SORTER_EACH (struct held_range, range, &timeline->ranges)
-        write_range(timeline, range);
-    sorter_free(&timeline->ranges);
+    write_ranges(timeline);
     write_curve(timeline);
     memory_curve_free(&timeline->curve);
     map_free(&timeline->threads, free);
+    map_free(&timeline->series, free);
     map_free(&timeline->queues, free_queue);
     map_free(&timeline->range_tracks, free_thread_ranges);
     free_queue(timeline->cross_thread);
 }
 
-void timeline_write(struct trace *trace, struct time_window window, const struct timeline_format *format, void *writer)
+void timeline_write(struct trace *trace, const struct timeline_format *format, void *writer)
 {
     struct timeline timeline = {
-        .window = window,
         .format = format,
         .writer = writer,
         .ranges = SORTER_OF(struct held_range),
@@ -349,19 +340,11 @@ void timeline_write(struct trace *trace, struct time_window window, const struct
         .transfer_category = trace_intern(trace, "transfer"),
         .range_category = trace_intern(trace, "range"),
     };
-    struct visitor visitor = {
-        .begin_process = begin_process,
-        .call = write_call,
-        .dispatch = write_command,
-        .copy = write_command,
-        .allocation = note_allocation,
-        .range = hold_range,
-        .end_process = end_process,
-        .user = &timeline,
-        .wants_threads = true,
-    };
-    trace_scan(trace, &visitor, "exporting");
-    counter_tracks_write(trace, window, format, writer, timeline.processes.items, timeline.track_count);
+    struct consumer consumer = {
+        SPAN_KINDS | KIND_BIT(RECORD_SERIES), .merge = write_batch, .begin_process = begin_process,
+        .end_process = end_process,           .user = &timeline,    .wants_threads = true};
+    trace_scan(trace, &consumer, 1, "exporting");
+    counter_tracks_write(trace, format, writer, timeline.processes.items, timeline.track_count);
     array_free(&timeline.processes);
     map_free(&timeline.pid_uses, NULL);
 }

@@ -2,26 +2,7 @@
 #ifndef VIEWS_TIMELINE_H
 #define VIEWS_TIMELINE_H
 
-#include <stdio.h>
-
-#include "events/trace.h"
-
-/* What overlaps it is exported whole. */
-struct time_window {
-    int64_t from_ns;
-    int64_t to_ns;
-};
-
-static inline bool window_overlaps(struct time_window window, int64_t start_ns, int64_t end_ns)
-{
-    return end_ns >= window.from_ns && start_ns <= window.to_ns;
-}
-
-/* What never ended lasts until its process does. */
-static inline int64_t lasts_until(const struct process *process, int64_t start_ns, int64_t end_ns)
-{
-    return end_ns == UNKNOWN ? MAX(start_ns, process->end_ns) : end_ns;
-}
+#include "views/notes.h"
 
 enum track_kind {
     TRACK_PROCESS,
@@ -41,15 +22,7 @@ struct track {
     const char *name;     /* valid only while the track is declared, except in a metric's */
 };
 
-/* A text, or a number if the text is NULL. */
-struct note {
-    const char *key;
-    const char *text;
-    int64_t number;
-};
-
 enum {
-    MAX_NOTES = 8,
     PID_LIMIT = 1 << 22,
 };
 
@@ -78,9 +51,6 @@ struct timeline_format {
 
 #define MEMORY_CURVE_NAME "device memory"
 
-void timeline_write(struct trace *trace, struct time_window window, const struct timeline_format *format, void *writer);
-
-void export_perfetto(struct trace *trace, struct time_window window, FILE *file);
-void export_chrome(struct trace *trace, struct time_window window, FILE *file);
+void timeline_write(struct trace *trace, const struct timeline_format *format, void *writer);
 
 #endif

@@ -19,7 +19,7 @@ struct model {
 };
 
 struct truth {
-    struct command_stamps sample;
+    struct command_stamps stamps;
     int64_t ns[TIME_COUNT];
 };
 
@@ -34,14 +34,14 @@ static uint64_t device_time(const struct model *model, int64_t ns)
 static struct truth make(const struct model *model, uint64_t index)
 {
     uint64_t seed = index;
-    struct truth truth = {.sample.launch_ns = (int64_t)(index * 2000000 + random_below(&seed, 1000))};
-    int64_t now = truth.sample.launch_ns + (index % 997 == 5 ? 3000000 : 0);
+    struct truth truth = {.stamps.launch_ns = (int64_t)(index * 2000000 + random_below(&seed, 1000))};
+    int64_t now = truth.stamps.launch_ns + (index % 997 == 5 ? 3000000 : 0);
     for (int i = 0; i < TIME_COUNT; i++) {
         truth.ns[i] = now += 200 + (int64_t)random_below(&seed, i == TIME_END ? 1000000 : 3000);
-        truth.sample.device_ns[i] = model->lacks_queued && i < TIME_START ? 0 : device_time(model, now);
+        truth.stamps.device_ns[i] = model->lacks_queued && i < TIME_START ? 0 : device_time(model, now);
     }
-    truth.sample.queued_by_ns = truth.ns[TIME_QUEUED] + 200 + (int64_t)random_below(&seed, 3000);
-    truth.sample.known_ns = now + 500 + (int64_t)random_below(&seed, 20000);
+    truth.stamps.queued_by_ns = truth.ns[TIME_QUEUED] + 200 + (int64_t)random_below(&seed, 3000);
+    truth.stamps.known_ns = now + 500 + (int64_t)random_below(&seed, 20000);
     return truth;
 }
 
@@ -50,7 +50,7 @@ static struct device_clock fit(const struct model *model)
     struct device_clock clock = {0};
     for (uint64_t i = 0; i < COMMANDS; i++) {
         struct truth truth = make(model, i);
-        device_clock_add(&clock, &truth.sample);
+        device_clock_add(&clock, &truth.stamps);
     }
     device_clock_fit(&clock);
     return clock;
@@ -63,10 +63,10 @@ static size_t check(struct model model, int64_t tolerance_ns)
     size_t suspect = 0;
     for (uint64_t i = 0; i < COMMANDS; i++) {
         struct truth truth = make(&model, i);
-        struct command_times times = device_clock_convert(&clock, &truth.sample);
+        struct command_times times = device_clock_convert(&clock, &truth.stamps, &(size_t){0});
         suspect += times.is_suspect;
-        assert_in_range(times.ns[TIME_START], truth.sample.launch_ns, times.ns[TIME_END]);
-        assert_true(times.ns[TIME_END] <= truth.sample.known_ns);
+        assert_in_range(times.ns[TIME_START], truth.stamps.launch_ns, times.ns[TIME_END]);
+        assert_true(times.ns[TIME_END] <= truth.stamps.known_ns);
         if (times.is_suspect)
             continue;
         assert_true(llabs(times.ns[TIME_START] - truth.ns[TIME_START]) <= tolerance_ns);
@@ -103,11 +103,9 @@ TEST(a_command_that_the_fit_did_not_see_goes_by_its_neighbours)
 {
     const struct model model = {.offset = 1000};
     struct device_clock clock = fit(&model);
-    struct truth neighbour = make(&model, 2000);
-    device_clock_convert(&clock, &neighbour.sample);
     struct truth held_up = make(&model, 2001);
-    held_up.sample.launch_ns -= 50000000;
-    struct command_times times = device_clock_convert(&clock, &held_up.sample);
+    held_up.stamps.launch_ns -= 50000000;
+    struct command_times times = device_clock_convert(&clock, &held_up.stamps, &(size_t){0});
     assert_true(!times.is_suspect && llabs(times.ns[TIME_START] - held_up.ns[TIME_START]) <= 300);
     assert_true(clock.error_ns <= 300);
     device_clock_free(&clock);
@@ -123,16 +121,16 @@ TEST(bad_times_are_flagged_and_kept_within_what_is_possible)
     const struct model model = {.offset = 1000};
     struct device_clock clock = fit(&model);
     struct truth truth = make(&model, 100);
-    truth.sample.device_ns[TIME_SUBMIT] = 0;
-    struct command_times times = device_clock_convert(&clock, &truth.sample);
+    truth.stamps.device_ns[TIME_SUBMIT] = 0;
+    struct command_times times = device_clock_convert(&clock, &truth.stamps, &(size_t){0});
     assert_true(times.is_suspect && times.has_duration && times.ns[TIME_SUBMIT] == UNKNOWN);
 
-    truth.sample.device_ns[TIME_END] += UINT64_C(1) << 40;
-    times = device_clock_convert(&clock, &truth.sample);
-    assert_true(times.is_suspect && !times.has_duration && times.ns[TIME_END] == truth.sample.known_ns);
+    truth.stamps.device_ns[TIME_END] += UINT64_C(1) << 40;
+    times = device_clock_convert(&clock, &truth.stamps, &(size_t){0});
+    assert_true(times.is_suspect && !times.has_duration && times.ns[TIME_END] == truth.stamps.known_ns);
 
-    truth.sample.device_ns[TIME_START] = 0;
-    times = device_clock_convert(&clock, &truth.sample);
+    truth.stamps.device_ns[TIME_START] = 0;
+    times = device_clock_convert(&clock, &truth.stamps, &(size_t){0});
     assert_true(times.is_suspect && times.ns[TIME_START] == UNKNOWN);
     device_clock_free(&clock);
 }

@@ -104,7 +104,7 @@ TEST(an_end_that_comes_a_flush_before_its_begin_still_gets_the_stack)
 static void send_name(struct intake *intake, enum record_kind kind, uint32_t serial, char name)
 {
     uint64_t words[2 + RECORD_MAX_FIELDS] = {[1] = 7};
-    uint32_t count = 2 + kind_layouts[kind].field_count;
+    uint32_t count = 2 + kind_schemas[kind].struct_words;
     memcpy(words, &(struct wire_header){(uint16_t)count, (uint8_t)kind, 0, serial}, sizeof *words);
     memcpy(&words[count - 1], &name, 1);
     intake_take(1, words, count * sizeof *words, intake);

@@ -5,7 +5,7 @@
 
 #include "scratch_stream.h"
 #include "testing.h"
-#include "tracefile/codec.h"
+#include "tracefile/encoder.h"
 
 enum {
     RECORDS = 30000
@@ -34,6 +34,8 @@ static void make(uint64_t id, struct made *made)
         made->values[i] = random_below(&seed, 2) ? random_magnitude(&seed) : 0;
     }
     made->fields[0] = id;
+    if (kind_schemas[made->record.kind].has_optional_fields)
+        made->record.value_count = 0;
     if (random_below(&seed, 4) == 0)
         made->record.text_bytes = (uint32_t)snprintf(made->text, sizeof made->text, "%lx", random_next(&seed)) + 1;
 }
@@ -43,7 +45,7 @@ static void check_and_count(const struct record *record, void *count)
     struct made made;
     make(*(const uint64_t *)record->fields, &made);
     assert_int_equal(record->kind, made.record.kind);
-    assert_memory_equal(record->fields, made.fields, kind_layouts[record->kind].field_count * sizeof(uint64_t));
+    assert_memory_equal(record->fields, made.fields, kind_schemas[record->kind].struct_words * sizeof(uint64_t));
     assert_int_equal(record->value_count, made.record.value_count);
     assert_memory_equal(record->values, made.values, record->value_count * sizeof(uint64_t));
     assert_string_equal(record_text(record, 0), record_text(&made.record, 0));
@@ -87,18 +89,6 @@ static struct outcome read_stream(const char *path)
         stream.is_cut || stream.damaged_parts || !stream_count_records(&stream, KIND_BIT(RECORD_ENDING));
     stream_free(&stream);
     return outcome;
-}
-
-TEST(every_field_has_a_name_of_its_own)
-{
-    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
-        const struct kind_layout *layout = &kind_layouts[kind];
-        for (uint32_t i = 0; i < layout->field_count; i++) {
-            assert_non_null(layout->fields[i].name);
-            for (uint32_t other = 0; other < i; other++)
-                assert_string_not_equal(layout->fields[i].name, layout->fields[other].name);
-        }
-    }
 }
 
 TEST(any_records_come_back_as_they_were)
@@ -147,7 +137,7 @@ TEST(a_flipped_bit_costs_one_block_and_never_gives_a_wrong_record)
     scratch_remove(&scratch);
 }
 
-TEST(samples_that_a_full_disk_refuses_are_counted)
+TEST(counts_that_a_full_disk_refuses_are_counted)
 {
     struct scratch scratch = scratch_create();
     struct rlimit limit;
@@ -164,7 +154,11 @@ TEST(samples_that_a_full_disk_refuses_are_counted)
 
 TEST(the_decoder_stays_inside_any_bytes)
 {
-    static struct history history;
+    struct described_kind calls;
+    struct stored_kind stored;
+    struct columns columns = {0};
+    describe_kind(&calls, RECORD_CALL);
+    assert_true(stored_kind_learn(&stored, &calls.record));
     uint64_t seed = 5;
     size_t accepted = 0;
     for (int round = 0; round < 50000; round++) {
@@ -172,14 +166,16 @@ TEST(the_decoder_stays_inside_any_bytes)
         uint8_t *bytes = calloc(size + MAX_CODED_BYTES, 1);
         for (size_t i = 0; i < size; i++)
             bytes[i] = (uint8_t)random_magnitude(&seed);
-        memset(history.by_key, 0, sizeof history.by_key);
-        struct record record;
-        const uint8_t *next = codec_decode(bytes, bytes + size, &kind_layouts[RECORD_CALL], 0, &history, &record);
-        assert_true(!next || (next <= bytes + size && record.value_count <= RECORD_MAX_VALUES));
-        accepted += next != NULL;
+        bool is_whole = columns_decode(&columns, &stored, bytes, size, 1, true);
+        assert_int_equal(columns.count, is_whole);
+        const struct tail *tail = columns.tails.items;
+        assert_true(!is_whole || ((uint8_t *)tail->text + tail->text_bytes <= bytes + size &&
+                                  tail->value_count <= RECORD_MAX_VALUES));
+        accepted += is_whole;
         free(bytes);
     }
     assert_in_range(accepted, 1000, 49000);
+    columns_free(&columns);
 }
 
 static void append_block(FILE *file, uint32_t kind, const uint8_t *raw, size_t raw_bytes)
@@ -254,9 +250,9 @@ TEST(a_block_or_a_record_beyond_a_limit_is_damage)
     assert_false(is_read(RECORD_WARNING, MAX_BLOCK_BYTES, 0, RECORD_MAX_TEXT_BYTES + 1));
 }
 
-RUN_TESTS(cmocka_unit_test(samples_that_a_full_disk_refuses_are_counted),
+RUN_TESTS(cmocka_unit_test(counts_that_a_full_disk_refuses_are_counted),
           cmocka_unit_test(a_block_or_a_record_beyond_a_limit_is_damage),
-          cmocka_unit_test(every_field_has_a_name_of_its_own), cmocka_unit_test(any_records_come_back_as_they_were),
+          cmocka_unit_test(any_records_come_back_as_they_were),
           cmocka_unit_test(a_stream_cut_anywhere_reads_up_to_the_cut_and_says_so),
           cmocka_unit_test(a_flipped_bit_costs_one_block_and_never_gives_a_wrong_record),
           cmocka_unit_test(the_decoder_stays_inside_any_bytes), cmocka_unit_test(kinds_and_fields_are_matched_by_name))

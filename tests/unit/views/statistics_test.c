@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "events/coverage.h"
 #include "testing.h"
-#include "views/coverage.h"
 #include "views/histogram.h"
 #include "views/memory_curve.h"
 #include "views/range_times.h"
@@ -41,6 +41,40 @@ TEST(quantiles_are_within_a_percent)
     }
 }
 
+static void add_length(int64_t start, int64_t end, void *length)
+{
+    *(int64_t *)length += end - start;
+}
+
+/* What the one row of a batch holds. A command lasts from 0 to its end. */
+struct row {
+    enum record_kind kind;
+    int64_t start_ns;
+    int64_t end_ns;
+    uint64_t words[RECORD_MAX_FIELDS];
+};
+
+/* It is valid until the next call. */
+static const struct batch *batch_of(struct row *row)
+{
+    static struct process process = {.id = 1};
+    static struct columns columns;
+    static struct batch batch;
+    static uint8_t flags = PITOT_STATE_DONE;
+    for (size_t i = 0; i < RECORD_MAX_FIELDS; i++)
+        columns.members[i].words = &row->words[i];
+    batch = (struct batch){row->kind,
+                           1,
+                           &process,
+                           .stored = &columns,
+                           .flags = &flags,
+                           .launch_ns = &row->start_ns,
+                           .start_ns = &row->start_ns,
+                           .end_ns = &row->end_ns,
+                           .duration_ns = &row->end_ns};
+    return &batch;
+}
+
 TEST(the_union_agrees_with_a_bitmap)
 {
     uint64_t seed = 2;
@@ -48,7 +82,7 @@ TEST(the_union_agrees_with_a_bitmap)
         char covered[2100] = {0};
         int64_t total = 0;
         struct intervals intervals = {0};
-        struct sorter coverage = COVERAGE;
+        struct coverage coverage = COVERAGE;
         for (int i = 0; i < 150; i++) {
             size_t start = random_below(&seed, 2000);
             size_t length = 1 + random_below(&seed, i % 10 ? 8 : 99);
@@ -60,8 +94,11 @@ TEST(the_union_agrees_with_a_bitmap)
             memset(covered + start, 1, length);
             coverage_add(&coverage, (int64_t)start, (int64_t)(start + length));
         }
-        assert_int_equal(coverage_length(&coverage), total);
-        sorter_free(&coverage);
+        int64_t length = 0;
+        coverage_take(&coverage, 1000, add_length, &length);
+        coverage_take(&coverage, INT64_MAX, add_length, &length);
+        assert_int_equal(length, total);
+        assert_int_equal(intervals_cover(&intervals, 0, 1000) + intervals_cover(&intervals, 1000, 2100), total);
         intervals_free(&intervals);
     }
 }
@@ -69,8 +106,10 @@ TEST(the_union_agrees_with_a_bitmap)
 TEST(the_memory_curve_ends_at_what_is_live)
 {
     struct memory_curve curve = MEMORY_CURVE;
-    memory_curve_add(&curve, &(struct allocation){.bytes = 30, .start_ns = 5, .end_ns = 5});
-    memory_curve_add(&curve, &(struct allocation){.bytes = 100, .start_ns = 1, .end_ns = UNKNOWN});
+    memory_curve_add(&curve,
+                     batch_of(&(struct row){RECORD_ALLOCATION, 5, 5, {[MEMBER(allocation_record, bytes)] = 30}}));
+    memory_curve_add(
+        &curve, batch_of(&(struct row){RECORD_ALLOCATION, 1, UNKNOWN, {[MEMBER(allocation_record, bytes)] = 100}}));
     assert_int_equal(memory_curve_peak(&curve), 130);
     assert_int_equal(curve.step.bytes, 100);
     memory_curve_free(&curve);
@@ -120,62 +159,77 @@ enum {
     LANES = 3, /* threads, and queues */
 };
 
-static void add_up(const struct range_time *time, void *user)
+enum {
+    TID = MEMBER(span_record, tid),
+    FORM = MEMBER(range_record, form),
+    OWN_QUEUE = OPTIONAL_MEMBER(range_record, RANGE_QUEUE),
+    QUEUE = MEMBER(command_record, queue),
+};
+
+struct sums {
+    struct group_key key;
+    int64_t repeated_ns;
+    int64_t device_ns;
+};
+
+static void add_up(const struct range_time *time)
 {
-    struct range_time *sum = user;
-    sum->repeated_ns += time->repeated_ns;
-    sum->device_ns += time->device_ns;
+    ((struct sums *)time->sum)->repeated_ns += time->repeated_ns;
+    ((struct sums *)time->sum)->device_ns += time->device_ns;
 }
 
 /* What the ranges should give for one nanosecond, in which one command is launched. */
-static void expect(const struct range *ranges, const struct command *command, struct range_time *expected)
+static void expect(const struct row *ranges, const struct row *command, struct sums *expected)
 {
     bool is_inside = false;
-    int64_t depths[LANES] = {0};
-    for (const struct range *range = ranges; range < ranges + RANGES; range++) {
-        if (range->start_ns > command->launch_ns || (range->end_ns != UNKNOWN && range->end_ns <= command->launch_ns))
+    int64_t depths[LANES + 1] = {0};
+    for (const struct row *range = ranges; range < ranges + RANGES; range++) {
+        if (range->start_ns > command->start_ns || (range->end_ns != UNKNOWN && range->end_ns <= command->start_ns))
             continue;
-        bool is_nested = range->form == PITOT_RANGE_NESTED;
-        bool is_wide = !is_nested && range->queue == UNKNOWN;
-        is_inside |= is_wide || (is_nested ? range->tid == command->tid : range->queue == command->queue);
-        if (!is_wide && range->end_ns != UNKNOWN)
-            expected->repeated_ns += depths[is_nested ? range->tid : range->queue]++ > 0;
+        bool is_nested = range->words[FORM] == PITOT_RANGE_NESTED;
+        uint64_t lane = range->words[is_nested ? TID : OWN_QUEUE];
+        is_inside |= !lane || lane == command->words[is_nested ? TID : QUEUE];
+        if (lane && range->end_ns != UNKNOWN)
+            expected->repeated_ns += depths[lane]++ > 0;
     }
-    expected->device_ns += is_inside ? command->times.ns[TIME_END] : 0;
+    expected->device_ns += is_inside ? command->end_ns : 0;
 }
 
+/* In every third round it is told how far it may sweep. */
 TEST(the_times_of_ranges_agree_with_counting_each_moment)
 {
     uint64_t seed = 7;
     struct trace trace = {0};
     for (int round = 0; round < 300; round++) {
-        struct range ranges[RANGES];
-        struct range_times times = range_times_begin();
+        struct row ranges[RANGES];
+        struct sums sums = {.key.name = trace_intern(&trace, "name")};
+        struct batch_groups groups = {.all.items = &(struct row_group){.sum = &sums.key}};
+        struct range_times *times = range_times_create(add_up);
         for (size_t i = 0; i < RANGES; i++) {
             int64_t start = (int64_t)random_below(&seed, MOMENTS / 2);
-            int64_t lane = (int64_t)random_below(&seed, LANES);
+            uint64_t lane = 1 + random_below(&seed, LANES);
             bool is_wide = random_below(&seed, 4) == 0;
-            ranges[i] = (struct range){
-                .name = trace_intern(&trace, "name"),
-                .form = is_wide || round % 2 ? PITOT_RANGE_CROSS_THREAD : PITOT_RANGE_NESTED,
-                .tid = lane,
-                .queue = !is_wide && round % 2 ? lane : UNKNOWN,
-                .start_ns = start,
-                .end_ns = random_below(&seed, 20) ? start + (int64_t)random_below(&seed, 30) : UNKNOWN,
-            };
-            range_times_add_range(&times, &ranges[i]);
+            ranges[i] = (struct row){RECORD_RANGE,
+                                     start,
+                                     random_below(&seed, 20) ? start + (int64_t)random_below(&seed, 30) : UNKNOWN,
+                                     {[TID] = lane,
+                                      [FORM] = is_wide || round % 2 ? PITOT_RANGE_CROSS_THREAD : PITOT_RANGE_NESTED,
+                                      [OWN_QUEUE] = !is_wide && round % 2 ? lane : 0}};
+            range_times_add(times, batch_of(&ranges[i]), &groups, KIND_BIT(RECORD_RANGE));
         }
-        struct range_time expected = {0};
-        for (int64_t now = 0; now < MOMENTS; now++) {
-            struct command command = {.tid = now % LANES, .queue = now / 2 % LANES, .launch_ns = now};
-            command.times.has_duration = true;
-            command.times.ns[TIME_END] = (int64_t)random_below(&seed, 1000);
-            range_times_add_command(&times, &command);
+        struct sums expected = {0};
+        for (uint64_t now = 0; now < MOMENTS; now++) {
+            struct row command = {RECORD_DISPATCH,
+                                  (int64_t)now,
+                                  (int64_t)random_below(&seed, 1000),
+                                  {[TID] = 1 + now % LANES, [QUEUE] = 1 + now / 2 % LANES}};
+            struct batch batch = *batch_of(&command);
+            batch.pending_ns[RECORD_DISPATCH - RECORD_CALL] = round % 3 ? 0 : (int64_t)now + 1;
+            range_times_add(times, &batch, NULL, KIND_BIT(RECORD_DISPATCH));
             expect(ranges, &command, &expected);
         }
-        struct range_time sum = {0};
-        range_times_finish(&times, add_up, &sum);
-        assert_true(sum.device_ns == expected.device_ns && sum.repeated_ns == expected.repeated_ns);
+        range_times_finish(times);
+        assert_true(sums.device_ns == expected.device_ns && sums.repeated_ns == expected.repeated_ns);
     }
     trace_close(&trace);
 }

@@ -39,6 +39,7 @@ function addHeader(data) {
     main.append(element("header", "",
         element("h1", "", command),
         element("p", data.ending === "exited with status 0" ? "faint" : "alarm", `The program ${data.ending}.`),
+        data.window_text === null ? null : element("p", "", `${data.window_text}.`),
         element("div", "tiles",
             tile("Duration", format.duration(data.duration_ns),
                 data.runs > 1 ? `mean of ${data.runs} runs` : "one run"),
@@ -94,8 +95,8 @@ function addTimeline(data) {
         addSection("timeline", "Timeline", note("Nothing was recorded. pitot doctor says what can be traced."));
         return;
     }
-    const {processes, process_count: count, duration_ns: duration} = data.overview;
-    const timeline = new Timeline(lanes, duration);
+    const {processes, process_count: count, start_ns: start, duration_ns: duration} = data.overview;
+    const timeline = new Timeline(lanes, start, duration);
     const remarks = [
         "Scroll to zoom, and drag to move.",
         lanes.some(lane => lane.isJoined) && "Short neighbours are joined; pitot export has every one.",

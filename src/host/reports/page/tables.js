@@ -54,6 +54,7 @@ const TABLES = {
         numberColumn("Bytes", "bytes", format.bytes), numberColumn("Bandwidth", "bytes_per_second", format.bandwidth))],
     calls: ["Calls", timedColumns()],
     ranges: ["Ranges", timedColumns(
+        {...textColumn("Domain", "domain"), isHiddenIfSame: true},
         numberColumn("Device", "device_ns", (ns, row) => format.atLeast(row.untimed > 0) + format.duration(ns)))],
     counters: ["Counters", [
         textColumn("Kernel", "kernel"), textColumn("Metric", "name"), numberColumn("Launches", "count"),

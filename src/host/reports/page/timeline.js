@@ -15,9 +15,10 @@ function tickLabel(ns, stepNs, endNs) {
 }
 
 class Timeline {
-    constructor(lanes, durationNs) {
+    constructor(lanes, startNs, durationNs) {
         this.lanes = lanes;
-        this.end = Math.max(durationNs, MIN_SPAN_NS);
+        this.start = startNs;
+        this.end = startNs + Math.max(durationNs, MIN_SPAN_NS);
         this.canvas = element("canvas");
         this.canvas.tabIndex = 0;
         this.canvas.setAttribute("aria-label", "Timeline. Plus and minus zoom, the arrows move, and 0 shows all.");
@@ -92,8 +93,8 @@ class Timeline {
     }
 
     show(from, span) {
-        this.span = Math.min(span, this.end);
-        this.from = Math.min(Math.max(from, 0), this.end - this.span);
+        this.span = Math.min(span, this.end - this.start);
+        this.from = Math.min(Math.max(from, this.start), this.end - this.span);
         this.range.textContent = `${format.duration(this.span)} from ${format.duration(this.from)}`;
         this.draw();
     }

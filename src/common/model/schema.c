@@ -1,0 +1,294 @@
+/* Every field of every kind of record, and every column of every table. A stream names its fields, so one may be added
+ * anywhere. A table's columns come in the order given here, so a new column goes last. */
+#include "model/schema.h"
+
+#include "base/compiler.h"
+
+/* clang-format off */
+
+/* Stored, and guessed to repeat, to count up by one, or to be near another member. */
+#define STEADY_AS(name, type, member) {name, MEMBER(type, member), MEMBER(type, member), 0}
+#define STEADY(type, member) STEADY_AS(#member, type, member)
+#define COUNTING(type, member) {#member, MEMBER(type, member), MEMBER(type, member), 1}
+#define NEAR(type, member, base) {#member, MEMBER(type, member), MEMBER(type, base), 0}
+#define OPTIONAL(name, type, place) {name, OPTIONAL_MEMBER(type, place), OPTIONAL_MEMBER(type, place), 0}
+#define UNSTORED {0}
+#define SHOWING(type, member) {NULL, MEMBER(type, member), 0, 0}
+
+#define HIDDEN(...) {.stored = __VA_ARGS__}
+#define PLAIN(type, member) HIDDEN(STEADY(type, member))
+
+/* A field that runtimes fill by an attribute. Its place is the next free one of its kind, from 0. */
+#define ATTRIBUTE(type, place, name, source, description) \
+    {name, source, FIELD_IS_ATTRIBUTE | FIELD_ON_TIMELINES, OPTIONAL(name, type, place), description}
+
+#define ID {"id", FROM_ID, FIELD_KEY | FIELD_ON_TIMELINES, COUNTING(span_record, id), "Unique in the trace"}
+#define CALL_ID {"call_id", FROM_ID, 0, NEAR(caused_record, call_id, span.id), "The call in which it began"}
+#define PID {"pid", FROM_PID, 0, UNSTORED, "The system's number for the process, which may repeat"}
+#define PROCESS_ID {"process_id", FROM_PROCESS_ID, FIELD_NEVER_NULL, UNSTORED, "The key to join `processes` on"}
+#define TID {"tid", FROM_NUMBER, FIELD_NEVER_NULL, STEADY(span_record, tid), "The thread that began it"}
+#define RUNTIME(storage) {"runtime", FROM_RUNTIME, FIELD_NEVER_NULL, storage, "Such as `opencl`"}
+#define START(base) {"start_ns", FROM_START, FIELD_NEVER_NULL, NEAR(span_record, start_ticks, base), "When it began"}
+#define END(description) {"end_ns", FROM_END, 0, NEAR(span_record, end_ticks, start_ticks), description}
+#define ODD_STATE(storage) {"state", FROM_ODD_STATE, FIELD_ON_TIMELINES | FIELD_NOT_IN_TABLE, storage, NULL}
+
+static const struct field call_fields[] = {
+    ID, PID, TID, RUNTIME(UNSTORED),
+    {"name", FROM_NAME, FIELD_NEVER_NULL, STEADY(call_record, operation), "The function"},
+    START(end_ticks), END("NULL if it never returned"),
+    {"result", FROM_RESULT, FIELD_ON_TIMELINES | FIELD_UNLESS_ZERO, STEADY(call_record, result),
+     "NULL if it has no error code. Errors are negative in OpenCL and Vulkan, and positive in HIP and CUDA"},
+    PROCESS_ID, ODD_STATE(STEADY(span_record, status)), PLAIN(call_record, stack),
+};
+
+#define COMMAND_HEAD                                                                                                   \
+    ID, CALL_ID, PID, RUNTIME(UNSTORED),                                                                               \
+    {"device", FROM_DEVICE_NAME, FIELD_NEVER_NULL, STEADY(command_record, device), "The device's name"},               \
+    {"queue", FROM_ID, 0, STEADY(command_record, queue), "Its queue or stream"}
+
+#define COMMAND_LIFE                                                                                                   \
+    {"state", FROM_STATE, 0, STEADY(span_record, status),                                                              \
+     "`done`, `failed` or `unfinished`. NULL if a device that [reports late](runtimes.md#late-reports) never did"},    \
+    {"queued_ns", FROM_QUEUED, 0, STEADY(command_record, queued_ns), "When the runtime took it"},                      \
+    {"submit_ns", FROM_SUBMIT, 0, NEAR(command_record, submit_ns, queued_ns), "When it was handed to the device"},     \
+    {"start_ns", FROM_START, 0, NEAR(command_record, start_ns, submit_ns), "When the device began it"},                \
+    {"end_ns", FROM_END, 0, NEAR(command_record, end_ns, start_ns), "When the device ended it"},                       \
+    {"suspect_time", FROM_SUSPECT, FIELD_NEVER_NULL | FIELD_ON_TIMELINES | FIELD_UNLESS_ZERO, UNSTORED,                \
+     "1 where the driver's times were [missing, out of order or impossible](tables.md#suspect-times), and else 0"},    \
+    ODD_STATE(UNSTORED), PLAIN(span_record, tid), PLAIN(span_record, start_ticks),                                     \
+    HIDDEN(NEAR(span_record, end_ticks, start_ticks)), PLAIN(command_record, stack),                                   \
+    PLAIN(command_record, queued_within_ticks)
+
+#define DEVICE_ID(flags, storage) {"device_id", FROM_DEVICE_ID, flags, storage, "Tells devices of one name apart"}
+#define SIZE(name, member, description) {name, FROM_NONZERO, 0, STEADY_AS(name, dispatch_record, member), description}
+#define SHAPE(member) \
+    {#member, FROM_SHAPE, FIELD_ON_TIMELINES | FIELD_NOT_IN_TABLE, SHOWING(dispatch_record, member), NULL}
+
+#define DISPATCH_FIELDS                                                                                                \
+    COMMAND_HEAD,                                                                                                      \
+    {"name", FROM_NAME, FIELD_NEVER_NULL, STEADY(dispatch_record, name),                                               \
+     "The kernel, [demangled](tables.md#names-of-kernels)"},                                                           \
+    COMMAND_LIFE,                                                                                                      \
+    SIZE("grid_x", grid[0], "The grid's width, in work-items"),                                                        \
+    SIZE("grid_y", grid[1], "Its height"),                                                                             \
+    SIZE("grid_z", grid[2], "Its depth"),                                                                              \
+    SIZE("group_x", group[0], "The work-group's width. NULL if the runtime chose it"),                                 \
+    SIZE("group_y", group[1], "Its height"),                                                                           \
+    SIZE("group_z", group[2], "Its depth"),                                                                            \
+    SHAPE(grid), SHAPE(group), PROCESS_ID, DEVICE_ID(FIELD_NEVER_NULL, UNSTORED),                                      \
+    {"raw_name", FROM_RAW_NAME, FIELD_NEVER_NULL, SHOWING(dispatch_record, name), "The kernel, as its runtime names it"}
+
+static const struct field dispatch_fields[] = {
+    DISPATCH_FIELDS,
+};
+
+static const struct field copy_fields[] = {
+    COMMAND_HEAD,
+    {"direction", FROM_NAME, FIELD_NEVER_NULL, STEADY(copy_record, direction),
+     "`to_device`, `to_host`, `on_device`, `fill`, `map` or `unmap`"},
+    {"bytes", FROM_NONZERO, FIELD_ON_TIMELINES, STEADY(copy_record, bytes), "Its size"},
+    COMMAND_LIFE, PROCESS_ID, DEVICE_ID(FIELD_NEVER_NULL, UNSTORED),
+    {"redundant", FROM_NONZERO, 0, STEADY(copy_record, is_redundant),
+     "1 where `--hash-copies` proved it, and else NULL, never 0"},
+    PLAIN(copy_record, is_asynchronous),
+};
+
+static const struct field allocation_fields[] = {
+    ID, CALL_ID, PID, RUNTIME(STEADY(allocation_record, runtime)),
+    {"bytes", FROM_NONZERO, 0, STEADY(allocation_record, bytes), "Its size"},
+    START(start_ticks), END("NULL if it was never released"), PROCESS_ID,
+    PLAIN(span_record, status), PLAIN(span_record, tid), PLAIN(allocation_record, stack),
+    PLAIN(allocation_record, address),
+};
+
+static const struct field range_fields[] = {
+    ID, PID, TID,
+    {"name", FROM_NAME, FIELD_NEVER_NULL, STEADY(range_record, name), "As the program gave it"},
+    {"depth", FROM_NUMBER, FIELD_NEVER_NULL, STEADY(range_record, depth),
+     "The ranges of its domain around it. 0 for a cross-thread range"},
+    START(end_ticks), END("NULL if it never ended. A mark starts and ends at one time"), PROCESS_ID,
+    {"domain", FROM_STRING, FIELD_ON_TIMELINES, OPTIONAL("domain", range_record, RANGE_DOMAIN),
+     "Its NVTX domain. NULL for the default one, and for other ranges"},
+    ODD_STATE(STEADY(span_record, status)), PLAIN(range_record, form),
+    HIDDEN(OPTIONAL("queue", range_record, RANGE_QUEUE)),
+};
+
+static const struct field attribute_fields[] = {
+    {"owner_id", FROM_ID, 0, STEADY(attribute_record, owner_id),
+     "The dispatch, copy, allocation or range. NULL if it is a kernel's"},
+    {"name", FROM_NAME, FIELD_NEVER_NULL, STEADY(attribute_record, name), "As its runtime gave it"},
+    {"value", MADE_ANY, FIELD_IS_FLEETING, STEADY(attribute_record, value), "Handles and flags are hexadecimal text"},
+    {"type", MADE_TEXT, FIELD_NEVER_NULL, STEADY(attribute_record, type), "`integer`, `real` or `text`"},
+    {"kernel", FROM_STRING, 0, STEADY(attribute_record, kernel),
+     "The `raw_name` of the kernel for whose every launch it holds. NULL if it has an owner"},
+    PROCESS_ID,
+};
+
+static const struct field dependency_fields[] = {
+    {"id", FROM_ID, 0, STEADY(dependency_record, id), "A command, or a call that waits"},
+    {"after_id", FROM_ID, 0, NEAR(dependency_record, after_id, id),
+     "A command that it had to follow, beyond its queue's order"},
+    PROCESS_ID,
+};
+
+static const struct field series_fields[] = {
+    {"device_id", FROM_DEVICE_ID, 0, STEADY(series_record, device), "As in `dispatches`. NULL if it is of no device"},
+    {"name", FROM_NAME, FIELD_NEVER_NULL, STEADY(series_record, name), "What was measured"},
+    {"time_ns", FROM_START, FIELD_NEVER_NULL, STEADY(series_record, ticks), "When"},
+    {"value", FROM_REAL, 0, STEADY(series_record, value), "What it was"},
+    PROCESS_ID,
+};
+
+/* The tables whose rows are not records. */
+
+static const struct field process_columns[] = {
+    {"id", MADE_INTEGER, FIELD_KEY, UNSTORED, "From 1"},
+    {"run", MADE_INTEGER, FIELD_NEVER_NULL, UNSTORED, "Each repeat and each [pass](counters.md#passes) is one, from 0"},
+    {"pid", MADE_INTEGER, 0, UNSTORED, "The system's number for the process, which may repeat"},
+    {"host", MADE_TEXT, 0, UNSTORED, "Its machine's name"},
+    {"rank", MADE_INTEGER, 0, UNSTORED, "NULL outside a [parallel job](jobs.md)"},
+    {"command", MADE_TEXT, 0, UNSTORED, "Its command line"},
+    {"exit_code", MADE_INTEGER, 0, UNSTORED, "NULL unless it exited"},
+    {"signal", MADE_INTEGER, 0, UNSTORED, "NULL unless a signal ended it"},
+    {"process_id", MADE_INTEGER, FIELD_NEVER_NULL, UNSTORED, "The same as `id`"},
+};
+
+static const struct field argument_columns[] = {
+    {"call_id", MADE_INTEGER, FIELD_NEVER_NULL, UNSTORED, "The call"},
+    {"position", MADE_INTEGER, FIELD_NEVER_NULL, UNSTORED, "From 0"},
+    {"name", MADE_TEXT, FIELD_NEVER_NULL, UNSTORED, "A handle that the call returned comes last, as `return`"},
+    {"value", MADE_TEXT, FIELD_IS_FLEETING, UNSTORED, "Sizes and counts in decimal, handles and flags in hexadecimal"},
+};
+
+static const struct field counter_columns[] = {
+    {"dispatch_id", MADE_INTEGER, FIELD_NEVER_NULL, UNSTORED, "With several passes, the dispatch of the first"},
+    {"name", MADE_TEXT, FIELD_NEVER_NULL, UNSTORED, "The metric"},
+    {"instance", MADE_INTEGER, FIELD_NEVER_NULL, UNSTORED, "The hardware instance, from 0"},
+    {"value", MADE_REAL, 0, UNSTORED, "NULL where it is not known"},
+    {"pass", MADE_INTEGER, FIELD_NEVER_NULL, UNSTORED, "Where the value comes from"},
+};
+
+static const struct field loss_columns[] = {
+    {"pid", MADE_INTEGER, 0, UNSTORED, "NULL for what is missing altogether"},
+    {"records", MADE_INTEGER, 0, UNSTORED, "NULL if nobody knows how many, as for a stream that is cut or damaged"},
+    {"reason", MADE_TEXT, FIELD_NEVER_NULL, UNSTORED, "For people"},
+    {"process_id", MADE_INTEGER, 0, UNSTORED, "The key to join `processes` on"},
+};
+
+static const struct field stack_columns[] = {
+    {"call_id", MADE_INTEGER, FIELD_NEVER_NULL, UNSTORED, "The call"},
+    {"depth", MADE_INTEGER, FIELD_NEVER_NULL, UNSTORED, "0 is the caller"},
+    {"frame", MADE_TEXT, FIELD_NEVER_NULL | FIELD_IS_FLEETING, UNSTORED, "The function, and its line where known"},
+};
+
+#define FIELDS(list) list, COUNT_OF(list)
+
+const struct table_schema table_schemas[TABLE_COUNT] = {
+    [TABLE_PROCESSES] = {"processes", FIELDS(process_columns),
+                         "The launched program, and each process image that used a runtime."},
+    [TABLE_CALLS] = {"calls", FIELDS(call_fields), "Calls to a runtime."},
+    [TABLE_CALL_ARGS] = {"call_args", FIELDS(argument_columns), "The arguments of each call."},
+    [TABLE_DISPATCHES] = {"dispatches", FIELDS(dispatch_fields), "Launches of kernels."},
+    [TABLE_COPIES] = {"copies", FIELDS(copy_fields), "Transfers, fills and mappings."},
+    [TABLE_ALLOCATIONS] = {"allocations", FIELDS(allocation_fields), "Device memory."},
+    [TABLE_RANGES] = {"ranges", FIELDS(range_fields),
+                      "From [markers](markers.md), Vulkan's labels and OpenMP's regions."},
+    [TABLE_COUNTERS] = {"counters", FIELDS(counter_columns),
+                        "The [metrics](counters.md) asked for, and those of `--defs`."},
+    [TABLE_LOSSES] = {"losses", FIELDS(loss_columns), "Empty when nothing was [lost](recording.md#losses)."},
+    [TABLE_STACKS] = {"stacks", FIELDS(stack_columns), "The frames of each call, with `--stacks`."},
+    [TABLE_ATTRIBUTES] = {"attributes", FIELDS(attribute_fields),
+                          "What a runtime or a marker said of something, and that has no column of its own."},
+    [TABLE_DEPENDENCIES] = {"dependencies", FIELDS(dependency_fields), "What had to wait for what."},
+    [TABLE_SERIES] = {"series", FIELDS(series_fields), "Values over time, as a runtime reported them."},
+};
+
+/* The kinds that are no table. */
+
+static const struct field layout_fields[] = {PLAIN(layout_record, kind), PLAIN(layout_record, key_field)};
+
+static const struct field process_fields[] = {
+    PLAIN(process_record, pid), PLAIN(process_record, role), PLAIN(process_record, run), PLAIN(process_record, pass),
+    PLAIN(process_record, rank_plus_one), PLAIN(process_record, rank_count), PLAIN(process_record, start_ticks),
+    PLAIN(process_record, origin_ns), PLAIN(process_record, origin_wall_ns), PLAIN(process_record, wall_error_ns),
+    PLAIN(process_record, omitted_kinds), PLAIN(process_record, filters_hash),
+};
+
+static const struct field ending_fields[] = {
+    PLAIN(ending_record, cause), PLAIN(ending_record, number), PLAIN(ending_record, ticks),
+    PLAIN(ending_record, stop_ticks), PLAIN(ending_record, stream_count),
+};
+
+static const struct field loss_fields[] = {PLAIN(loss_record, records)};
+static const struct field warning_fields[] = {PLAIN(warning_record, ticks)};
+static const struct field clock_fields[] = {PLAIN(clock_record, ticks), PLAIN(clock_record, ns)};
+static const struct field string_fields[] = {HIDDEN(COUNTING(string_record, id)), PLAIN(string_record, offset)};
+static const struct field thread_fields[] = {HIDDEN(COUNTING(thread_record, tid))};
+static const struct field queue_fields[] = {HIDDEN(COUNTING(queue_record, id))};
+static const struct field metric_fields[] = {PLAIN(metric_record, layer)};
+static const struct field request_fields[] = {PLAIN(request_record, job)};
+
+static const struct field runtime_fields[] = {
+    PLAIN(runtime_record, id), PLAIN(runtime_record, instance), PLAIN(runtime_record, version),
+};
+
+static const struct field operation_fields[] = {
+    PLAIN(operation_record, id), PLAIN(operation_record, runtime), PLAIN(operation_record, result_rule),
+    PLAIN(operation_record, returns), PLAIN(operation_record, role),
+};
+
+static const struct field device_fields[] = {
+    PLAIN(device_record, id), PLAIN(device_record, runtime), PLAIN(device_record, index), PLAIN(device_record, type),
+    PLAIN(device_record, report_delay_ms),
+};
+
+static const struct field counter_fields[] = {
+    PLAIN(counter_record, set), HIDDEN(COUNTING(counter_record, index)), PLAIN(counter_record, first),
+    PLAIN(counter_record, accumulation), PLAIN(counter_record, is_property),
+};
+
+static const struct field pause_fields[] = {
+    PLAIN(pause_record, start_ticks), HIDDEN(NEAR(pause_record, end_ticks, start_ticks)),
+};
+
+static const struct field index_fields[] = {
+    PLAIN(index_record, offset), PLAIN(index_record, check), PLAIN(index_record, first_ticks),
+    HIDDEN(NEAR(index_record, last_ticks, first_ticks)), PLAIN(index_record, open_count),
+    PLAIN(index_record, replacing_count),
+};
+
+static const struct field stamps_fields[] = {PLAIN(command_record, device), COMMAND_LIFE};
+static const struct field counts_fields[] = {DISPATCH_FIELDS, PLAIN(counts_record, set), PLAIN(counts_record, first)};
+
+#define KIND(name, type) name, FIELDS(type##_fields), WORDS_IN(type##_record)
+
+const struct kind_schema kind_schemas[RECORD_KIND_COUNT] = {
+    [RECORD_LAYOUT] = {KIND("layout", layout)},
+    [RECORD_PROCESS] = {KIND("process", process)},
+    [RECORD_ENDING] = {KIND("ending", ending)},
+    [RECORD_LOSS] = {KIND("loss", loss)},
+    [RECORD_WARNING] = {KIND("warning", warning)},
+    [RECORD_CLOCK] = {KIND("clock", clock)},
+    [RECORD_STRING] = {KIND("string", string)},
+    [RECORD_THREAD] = {KIND("thread", thread)},
+    [RECORD_RUNTIME] = {KIND("runtime", runtime)},
+    [RECORD_OPERATION] = {KIND("operation", operation)},
+    [RECORD_DEVICE] = {KIND("device", device)},
+    [RECORD_METRIC] = {KIND("metric", metric)},
+    [RECORD_REQUEST] = {KIND("request", request)},
+    [RECORD_COUNTER] = {KIND("counter", counter)},
+    [RECORD_PAUSE] = {KIND("pause", pause)},
+    [RECORD_QUEUE] = {KIND("queue", queue)},
+    [RECORD_INDEX] = {KIND("index", index)},
+    [RECORD_STAMPS] = {"stamps", FIELDS(stamps_fields), WORDS_IN(command_record)},
+    [RECORD_COUNTS] = {KIND("sample", counts), .key_member = MEMBER(dispatch_record, name)},
+    [RECORD_ATTRIBUTE] = {KIND("attribute", attribute)},
+    [RECORD_DEPENDENCY] = {KIND("dependency", dependency)},
+    [RECORD_SERIES] = {KIND("series", series)},
+    [RECORD_CALL] = {KIND("call", call), .key_member = MEMBER(call_record, operation)},
+    [RECORD_DISPATCH] = {KIND("dispatch", dispatch), .has_optional_fields = true},
+    [RECORD_COPY] = {KIND("copy", copy), .has_optional_fields = true},
+    [RECORD_ALLOCATION] = {KIND("allocation", allocation), .has_optional_fields = true},
+    [RECORD_RANGE] = {KIND("range", range), .has_optional_fields = true},
+};
+/* clang-format on */

@@ -1,0 +1,63 @@
+/* The sweep over one device's commands and its process's calls, in the order of their starts. */
+#ifndef FINDINGS_GAP_SWEEP_H
+#define FINDINGS_GAP_SWEEP_H
+
+#include "findings/sharing.h"
+#include "findings/tallies.h"
+#include "support/sorter.h"
+
+#define TINY_KERNEL_NS INT64_C(20000)
+#define LAUNCH_GAP_NS INT64_C(50000) /* a launch alone explains no longer gap */
+#define SMALL_COPY_BYTES INT64_C(16384)
+
+struct host_call {
+    int64_t start_ns;
+    int64_t end_ns;
+    const struct operation *operation;
+    const char *stack;
+    int32_t tid;
+    bool has_launched;
+};
+
+struct device_command {
+    int64_t start_ns; /* the launch, if it is untimed */
+    int64_t end_ns;
+    int64_t launch_ns;
+    int64_t queued_ns; /* these two are the launch where they are unknown */
+    int64_t submit_ns;
+    union {
+        int64_t bytes;
+        uint64_t variant; /* a hash of a kernel's name and group, for each of which a driver may compile */
+    };
+    const char *name;
+    const char *stack;
+    int32_t tid;
+    bool is_untimed;
+    bool has_submit; /* without that time, a compilation looks like a dependency */
+    bool is_kernel;
+    bool may_block; /* a copy whose call may have waited for it */
+    bool crosses;   /* a copy to or from the host */
+};
+
+/* Its owner adds to the two sorters. */
+struct device_work {
+    const struct device *device;
+    struct sorter calls;
+    struct sorter commands;
+    struct tallies tallies;
+    struct sweep *sweep;
+};
+
+/* `unseen` are the stretches in which work may be missing. It, and `shared` unless that is NULL, must outlast it. */
+struct device_work *device_work_create(const struct process *process, const struct device *device,
+                                       const struct intervals *unseen, const struct shared_device *shared);
+
+/* Sweeps the commands that start before `settled_ns`. Every call and command that does must have been added. */
+void device_work_sweep(struct device_work *work, int64_t settled_ns);
+
+/* Sweeps the rest. */
+void device_work_finish(struct device_work *work);
+
+void device_work_free(struct device_work *work);
+
+#endif

@@ -1,0 +1,11 @@
+/* The rows that are made from a part of a record: a call's arguments and frames, and an attribute's typed value. */
+#ifndef VIEWS_DETAIL_ROWS_H
+#define VIEWS_DETAIL_ROWS_H
+
+#include "views/row_buffer.h"
+
+void add_argument_rows(struct row_buffer *buffer, const struct batch *calls, size_t row);
+void add_stack_rows(struct row_buffer *buffer, const struct batch *calls, size_t row);
+void add_attribute_row(struct row_buffer *buffer, const struct batch *attributes, size_t row);
+
+#endif

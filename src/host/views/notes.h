@@ -1,0 +1,34 @@
+/* The arguments of a slice: the fields of its row that the schema shows on timelines. */
+#ifndef VIEWS_NOTES_H
+#define VIEWS_NOTES_H
+
+#include "events/batch.h"
+
+enum {
+    MAX_NOTES = 16,
+    NOTE_BYTES = 3 * sizeof "9223372036854775807 x ",
+};
+
+/* A text, or a number if the text is NULL. */
+struct note {
+    const char *key;
+    const char *text;
+    int64_t number;
+};
+
+/* It keeps the latest text of each field, since launches repeat. */
+struct note_maker {
+    size_t field_count;
+    struct noted_field {
+        const struct field *field;
+        int64_t shape[3];
+        char text[NOTE_BYTES];
+    } fields[MAX_NOTES];
+};
+
+void note_maker_begin(struct note_maker *maker, enum record_kind kind);
+
+/* Returns how many there are. They are valid until the next call. */
+size_t make_notes(struct note_maker *maker, const struct batch *batch, size_t row, struct note notes[MAX_NOTES]);
+
+#endif
