@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from driving import PITOT, SOURCE, TRACE, assert_refused, column, pitot, program, record, report, rows, run, value
+from driving import BUILD
 from timelines import FORMATS, export
 
 TABLES = {
@@ -51,11 +52,13 @@ def test_the_tables_have_their_fixed_columns():
 
 def test_the_docs_list_each_tables_columns_in_their_order():
     record(program("stranger", "names", "k"))
-    page = (SOURCE / "docs" / "tables.md").read_text()
-    listed = dict(re.findall(r"^\| `(\w+)` \| `([\w, ]+)` \|", page, re.MULTILINE))
+    page = (SOURCE / "docs" / "columns.md").read_text()
+    made = run([BUILD / "src" / "host" / "cli" / "describe" / "pitot-columns-page"]).stdout
+    assert page == made, "run: cmake --build build --target columns-page"
+    listed = {part.split()[0]: re.findall(r"^\| `(\w+)`", part, re.MULTILINE) for part in page.split("\n## ")[1:]}
     assert listed.keys() >= TABLES.keys()
     for table, names in listed.items():
-        assert column(f"SELECT name FROM pragma_table_info('{table}')") == names.split(", ")
+        assert column(f"SELECT name FROM pragma_table_info('{table}')") == names
 
 
 def test_the_report_agrees_with_the_tables():

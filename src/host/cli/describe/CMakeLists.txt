@@ -1,4 +1,8 @@
-# The man page and shell completion, which a program writes from the command's tables of options.
+# What programs write from the command's tables: the page of columns, the man page and shell completion.
+
+add_executable(pitot-columns-page columns_page.c)
+target_link_libraries(pitot-columns-page PRIVATE model)
+add_custom_target(columns-page COMMAND pitot-columns-page > ${PROJECT_SOURCE_DIR}/docs/columns.md)
 
 if(CMAKE_CROSSCOMPILING OR PITOT_SANITIZE)
     message(STATUS "The man page and shell completion are left out of a cross or sanitized build")
