@@ -41,7 +41,7 @@ VENDOR_HEADERS = {
     "adapters/openmp": ("omp-tools.h",),
     "adapters/vulkan": ("vulkan/",),
 }
-SHARED_BY_ADAPTERS = "adapters/ledger"
+SHARED_BY_ADAPTERS = "adapters/correlation"
 
 
 def reachable(folder: str) -> set[str]:

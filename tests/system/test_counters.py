@@ -95,7 +95,7 @@ def test_counters_need_no_root(tmp_path):
     assert value("SELECT value FROM counters WHERE name = 'context_switches'") >= 0
 
 
-def test_commands_that_could_overlap_take_turns_with_a_notice():
+def test_commands_that_could_overlap_run_one_at_a_time_with_a_notice():
     result = record(counted("overlapping"), "--counters", "page_faults")
     assert_faults_match_pages(12)
     assert "one at a time" in result.stderr
@@ -106,7 +106,7 @@ def test_commands_that_could_overlap_take_turns_with_a_notice():
 @pytest.mark.parametrize(
     "arguments, launches", [("gated", 4), ("gated one_queue", 4), ("shared_queue", 100), ("calling_back", 1)]
 )
-def test_taking_turns_never_deadlocks(arguments, launches):
+def test_serializing_never_deadlocks(arguments, launches):
     assert "unknown" not in record(counted(*arguments.split()), "--counters", "page_faults").stderr
     assert_faults_match_pages(launches)
 

@@ -121,11 +121,11 @@ static void read_software(struct meter *meter, uint32_t counters, struct meter_r
     }
 }
 
-static uint32_t wanted_counters(const pitot_sample *sample)
+static uint32_t wanted_counters(const pitot_sample *request)
 {
     uint32_t wanted = 0;
-    for (size_t i = 0; i < sample->reading_count; i++)
-        wanted |= HOST_BIT(sample->readings[i].counter);
+    for (size_t i = 0; i < request->reading_count; i++)
+        wanted |= HOST_BIT(request->readings[i].counter);
     return wanted;
 }
 
@@ -143,9 +143,9 @@ static void read_proc(const struct meter *meter, uint32_t wanted, struct meter_r
 }
 
 /* The slowest reading comes first here and last at the stop, so that the others do not count it. */
-void meter_start(struct meter *meter, const pitot_sample *sample, struct meter_reading *start)
+void meter_start(struct meter *meter, const pitot_sample *request, struct meter_reading *start)
 {
-    uint32_t wanted = wanted_counters(sample);
+    uint32_t wanted = wanted_counters(request);
     uint32_t hardware = wanted & ~SOFTWARE_COUNTERS;
     if (hardware && (!meter->groups || (hardware & ~meter->grouped)))
         open_groups(meter, hardware);
@@ -156,9 +156,9 @@ void meter_start(struct meter *meter, const pitot_sample *sample, struct meter_r
         read_hardware(meter, start);
 }
 
-const char *meter_stop(struct meter *meter, const pitot_sample *sample, const struct meter_reading *start)
+const char *meter_stop(struct meter *meter, const pitot_sample *request, const struct meter_reading *start)
 {
-    uint32_t wanted = wanted_counters(sample);
+    uint32_t wanted = wanted_counters(request);
     struct meter_reading stop = {0};
     if (wanted & ~SOFTWARE_COUNTERS)
         read_hardware(meter, &stop);
@@ -167,10 +167,10 @@ const char *meter_stop(struct meter *meter, const pitot_sample *sample, const st
 
     uint32_t read = start->known & stop.known;
     uint32_t known = stop.missed_ns == start->missed_ns ? read : read & SOFTWARE_COUNTERS;
-    for (size_t i = 0; i < sample->reading_count; i++) {
-        uint32_t counter = sample->readings[i].counter;
+    for (size_t i = 0; i < request->reading_count; i++) {
+        uint32_t counter = request->readings[i].counter;
         if (known & HOST_BIT(counter))
-            sample->readings[i].counts[0] = stop.counts[counter] - start->counts[counter];
+            request->readings[i].counts[0] = stop.counts[counter] - start->counts[counter];
     }
     if (wanted & ~read & SOFTWARE_COUNTERS)
         return "some counts are unknown: a thread of the device has ended, or its events found no room; raise 'ulimit "

@@ -28,10 +28,10 @@ struct meter_reading {
     uint64_t missed_ns; /* for which the hardware's counters were lent to someone else */
 };
 
-/* A sample whose counters are numbered as enum host_counter is. */
-void meter_start(struct meter *meter, const pitot_sample *sample, struct meter_reading *start);
+/* `request` has its counters numbered as enum host_counter is. */
+void meter_start(struct meter *meter, const pitot_sample *request, struct meter_reading *start);
 
 /* Fills in the counts since `start`. Returns NULL, or why some stay unknown. */
-const char *meter_stop(struct meter *meter, const pitot_sample *sample, const struct meter_reading *start);
+const char *meter_stop(struct meter *meter, const pitot_sample *request, const struct meter_reading *start);
 
 #endif

@@ -13,22 +13,22 @@
 #include "support/messages.h"
 #include "tracefile/reader.h"
 
-#define TURN_PATIENCE_NS (2 * NS_PER_SECOND)
-#define TURN_RETRY_NS NS_PER_MS
+#define LOCK_PATIENCE_NS (2 * NS_PER_SECOND)
+#define LOCK_RETRY_NS NS_PER_MS
 
 enum {
     MAX_STEM_BYTES = 200
 };
 
-/* It goes on without its turn where the file system has no locks, or thousands of ranks queue for one. */
-static void wait_for_turn(int directory)
+/* It goes on without the lock where the file system has no locks, or thousands of ranks queue for one. */
+static void lock_directory(int directory)
 {
-    uint64_t deadline_ns = clock_ns() + TURN_PATIENCE_NS;
+    uint64_t deadline_ns = clock_ns() + LOCK_PATIENCE_NS;
     while (flock(directory, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && clock_ns() < deadline_ns)
-        clock_sleep_ns(TURN_RETRY_NS);
+        clock_sleep_ns(LOCK_RETRY_NS);
 }
 
-void destination_end_turn(const struct destination *destination)
+void destination_unlock(const struct destination *destination)
 {
     if (destination->owner.rank_plus_one)
         flock(destination->directory, LOCK_UN);
@@ -40,7 +40,7 @@ static bool enter(struct destination *destination)
     struct stream_owner *own = &destination->owner;
     destination->directory = open(destination->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (destination->directory >= 0 && own->rank_plus_one)
-        wait_for_turn(destination->directory);
+        lock_directory(destination->directory);
     if (destination->directory < 0 || !trace_list(destination->path, &destination->old))
         return false;
     if (own->has_round)

@@ -20,9 +20,10 @@ struct destination {
  * Nothing is removed yet. */
 bool destination_prepare(struct destination *destination, const char *path, const char *program, bool may_replace);
 
-/* Ranks of one host take turns from destination_prepare() until this, so that each sees the first stream of the last.
+/* Ranks of one host exclude each other from destination_prepare() until this, so that each sees the first stream of the
+ * last.
  */
-void destination_end_turn(const struct destination *destination);
+void destination_unlock(const struct destination *destination);
 
 /* Removes the old trace, once the program has started. */
 void destination_clear(struct destination *destination);

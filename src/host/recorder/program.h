@@ -18,7 +18,7 @@ struct program {
     char *const *arguments;
     const struct injection *injection; /* or NULL */
     int output;                        /* a file for its stdout, and then stderr is discarded; or -1 */
-    /* What the recorder was given, for the program to have in its turn. NULL leaves them as they are. */
+    /* What the recorder was given, for the program to inherit. NULL leaves them as they are. */
     const sigset_t *signal_mask;
     const struct sigaction *child_action;
 };

@@ -347,7 +347,7 @@ static struct record_result listen_and_launch(struct recorder *recorder, struct 
     recorder->processes.patience = (struct patience){is_told_to_hurry, recorder};
     if (listener_open(&recorder->listener)) {
         bool has_room = claim_room(recorder, destination);
-        destination_end_turn(destination);
+        destination_unlock(destination);
         if (has_room)
             result = launch_and_watch(recorder, destination);
         listener_close(&recorder->listener);

@@ -22,7 +22,7 @@ add_custom_command(
     COMMAND Python3::Interpreter -B ${PITOT_GENERATORS}/cuda.py ${CUPTI_INCLUDE_DIR} functions.c
     DEPENDS ${PITOT_GENERATOR_FILES} ${CUPTI_INCLUDE_DIR}/cupti_version.h)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c ../ledger/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ../correlation/*.c)
 list(FILTER sources EXCLUDE REGEX "/probe.c$")
 pitot_guest_module(pitot-cuda ${sources} functions.c)
 target_link_libraries(pitot-cuda PRIVATE cuda_headers)

@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "adapters/correlation/id_join.h"
+#include "adapters/correlation/names.h"
 #include "adapters/cuda/devices.h"
 #include "adapters/cuda/injection.h"
 #include "adapters/cuda/records.h"
-#include "adapters/ledger/ledger.h"
-#include "adapters/ledger/names.h"
 #include "base/clock.h"
 #include "base/futex.h"
 #include "base/own_threads.h"
@@ -53,7 +53,7 @@ static void count_drops(void)
 {
     size_t dropped = 0;
     if (cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
-        ledger_note_dropped(dropped);
+        id_join_note_dropped(dropped);
 }
 
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream_id, uint8_t *buffer, size_t bytes,
@@ -113,7 +113,7 @@ static void finish(void)
     if (!has_timer || pthread_timedjoin_np(timer, NULL, &deadline) == 0) {
         flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
         count_drops();
-        ledger_close();
+        id_join_close();
     } else {
         cuda_warn("the last kernels and copies are of unknown outcome, because CUPTI was stuck at exit");
     }
@@ -151,7 +151,7 @@ static CUptiResult enable_kinds(void)
 
 void activity_start(void)
 {
-    CUptiResult result = ledger_start(cuda_runtime, read_clock) ? CUPTI_SUCCESS : CUPTI_ERROR_OUT_OF_MEMORY;
+    CUptiResult result = id_join_start(cuda_runtime, read_clock) ? CUPTI_SUCCESS : CUPTI_ERROR_OUT_OF_MEMORY;
     if (result == CUPTI_SUCCESS)
         result = cupti.ActivityRegisterCallbacks(give_buffer, take_buffer);
     if (result == CUPTI_SUCCESS)

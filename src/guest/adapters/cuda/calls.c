@@ -4,15 +4,15 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "adapters/correlation/allocations.h"
 #include "adapters/cuda/activity.h"
 #include "adapters/cuda/injection.h"
 #include "adapters/cuda/launches.h"
-#include "adapters/ledger/allocations.h"
 
 struct call {
     const struct function *function; /* NULL between calls */
     bool is_captured;
-    struct launch launch;
+    struct launch_expectation launch;
     struct allocation *released; /* out of the table while the call lasts, since its address may be given out again */
     uint64_t arguments[PITOT_MAX_PARAMETERS];
     pitot_frame frame;
@@ -52,7 +52,7 @@ static void enter(struct call *call, const struct function *function, const CUpt
     const char *given = data->functionParams;
     call->function = function;
     call->is_captured = false;
-    call->launch = (struct launch){0};
+    call->launch = (struct launch_expectation){0};
     for (uint32_t i = 0; i < operation->parameter_count; i++) {
         struct field field = function->fields[i];
         call->arguments[i] =

@@ -1,10 +1,10 @@
-/* Enters into the ledger what a call launches. */
+/* Enters into the join what a call launches. */
 #include "adapters/cuda/launches.h"
 
+#include "adapters/correlation/names.h"
 #include "adapters/cuda/activity.h"
 #include "adapters/cuda/devices.h"
 #include "adapters/cuda/library.h"
-#include "adapters/ledger/names.h"
 
 /* The context of this thread's latest launch. CUPTI never reuses a context's `uid`. */
 static _Thread_local struct {
@@ -70,7 +70,7 @@ static void describe(struct work *work, const struct function *function, const C
         place(work, function, data);
 }
 
-void launch_expect(struct launch *launch, const struct function *function, const CUpti_CallbackData *data)
+void launch_expect(struct launch_expectation *launch, const struct function *function, const CUpti_CallbackData *data)
 {
     bool has_own_id = launch->is_expected && launch->id != data->correlationId;
     if (launch->is_described && !has_own_id)
@@ -81,14 +81,14 @@ void launch_expect(struct launch *launch, const struct function *function, const
         return;
     /* Where a driver call has an id of its own, the records may bear either. */
     if (UNLIKELY(has_own_id))
-        ledger_expect(launch->id, &(struct ledger_command){0}, LEDGER_TENTATIVE);
+        id_join_expect(launch->id, &(struct id_join_command){0}, ID_JOIN_TENTATIVE);
     bool is_certain = work.command.device && (work.kind == WORK_KERNEL || work.kind == WORK_COPY);
-    ledger_expect(data->correlationId, &work.command, is_certain ? LEDGER_CERTAIN : LEDGER_TENTATIVE);
-    *launch = (struct launch){true, work.command.device != NULL, data->correlationId};
+    id_join_expect(data->correlationId, &work.command, is_certain ? ID_JOIN_CERTAIN : ID_JOIN_TENTATIVE);
+    *launch = (struct launch_expectation){true, work.command.device != NULL, data->correlationId};
 }
 
-void launch_withdraw(const struct launch *launch)
+void launch_withdraw(const struct launch_expectation *launch)
 {
     if (launch->is_expected)
-        ledger_withdraw(launch->id);
+        id_join_withdraw(launch->id);
 }

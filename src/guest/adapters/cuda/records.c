@@ -1,11 +1,11 @@
-/* Translates CUPTI's activity records for the ledger. They are read by the structs of CUDA 12.0, which later versions
+/* Translates CUPTI's activity records for the join. They are read by the structs of CUDA 12.0, which later versions
  * only extend. */
 #include "adapters/cuda/records.h"
 
+#include "adapters/correlation/names.h"
 #include "adapters/cuda/devices.h"
 #include "adapters/cuda/injection.h"
 #include "adapters/cuda/work.h"
-#include "adapters/ledger/names.h"
 
 /* What the latest record of a buffer had, since the next is most often alike. */
 struct reading {
@@ -32,7 +32,7 @@ struct common {
     ((struct common){(record)->correlationId, (record)->deviceId, (record)->contextId, (record)->streamId, \
                      (record)->start, (record)->end})
 
-static ALWAYS_INLINE void report(struct reading *reading, struct common common, struct ledger_record *record)
+static ALWAYS_INLINE void report(struct reading *reading, struct common common, struct id_join_record *record)
 {
     if (!reading->device || reading->context_id != common.context_id || reading->stream_id != common.stream_id) {
         reading->context_id = common.context_id;
@@ -46,12 +46,12 @@ static ALWAYS_INLINE void report(struct reading *reading, struct common common, 
     record->state = !common.end_ns && reading->may_be_unfinished ? PITOT_STATE_OPEN : PITOT_STATE_DONE;
     record->start_ns = common.start_ns;
     record->end_ns = common.end_ns;
-    ledger_report(record);
+    id_join_report(record);
 }
 
 static void report_copy(struct reading *reading, struct common common, pitot_direction direction, uint64_t bytes)
 {
-    report(reading, common, &(struct ledger_record){.command = {.direction = direction, .bytes = bytes}});
+    report(reading, common, &(struct id_join_record){.command = {.direction = direction, .bytes = bytes}});
 }
 
 static void take_kernel(struct reading *reading, const CUpti_ActivityKernel9 *kernel)
@@ -60,7 +60,7 @@ static void take_kernel(struct reading *reading, const CUpti_ActivityKernel9 *ke
         reading->text = kernel->name;
         reading->name = kernel_name(kernel->name);
     }
-    struct ledger_record record = {.command.name = reading->name};
+    struct id_join_record record = {.command.name = reading->name};
     command_set_shape(&record.command,
                       (const uint32_t[]){(uint32_t)kernel->gridX, (uint32_t)kernel->gridY, (uint32_t)kernel->gridZ,
                                          (uint32_t)kernel->blockX, (uint32_t)kernel->blockY, (uint32_t)kernel->blockZ});
@@ -72,7 +72,7 @@ static void take_copy(struct reading *reading, const CUpti_ActivityMemcpy5 *copy
 {
     uint8_t kind = copy->copyKind;
     if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOH)
-        ledger_withdraw(copy->correlationId);
+        id_join_withdraw(copy->correlationId);
     else if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD || kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOA)
         report_copy(reading, COMMON(copy), PITOT_COPY_TO_DEVICE, copy->bytes);
     else if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH || kind == CUPTI_ACTIVITY_MEMCPY_KIND_ATOH)

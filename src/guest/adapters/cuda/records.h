@@ -1,4 +1,4 @@
-/* Translates CUPTI's activity records for the ledger. */
+/* Translates CUPTI's activity records for the join. */
 #ifndef ADAPTERS_CUDA_RECORDS_H
 #define ADAPTERS_CUDA_RECORDS_H
 

@@ -4,7 +4,7 @@
 
 #include <cupti.h>
 
-#include "adapters/ledger/ledger.h"
+#include "adapters/correlation/id_join.h"
 
 enum work_kind {
     WORK_UNKNOWN, /* only the records will tell */
@@ -18,11 +18,11 @@ enum work_kind {
 struct work {
     enum work_kind kind;
     CUstream stream;
-    struct ledger_command command; /* without its device, queue and name */
+    struct id_join_command command; /* without its device, queue and name */
 };
 
 /* `shape` is the grid in blocks, and then the block in threads. */
-static inline void command_set_shape(struct ledger_command *command, const uint32_t shape[6])
+static inline void command_set_shape(struct id_join_command *command, const uint32_t shape[6])
 {
     for (size_t i = 0; i < 3; i++) {
         command->group[i] = shape[3 + i];

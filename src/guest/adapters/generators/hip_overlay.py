@@ -73,7 +73,7 @@ MEMBERS = {
 
 def _launch(*members: str) -> Hook:
     return Hook(
-        before=("struct launch launch = {{" + ", ".join(members) + "}};", "launch_begin(&launch);"),
+        before=("struct launching_call launch = {{" + ", ".join(members) + "}};", "launch_begin(&launch);"),
         after=("launch_end(&launch, status);",),
     )
 

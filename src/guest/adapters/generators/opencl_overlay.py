@@ -6,15 +6,15 @@ from wrappers import Hook, after, before, by_name, instead
 
 
 def _command(begin: str, blocking: str, *then: str) -> Hook:
-    turn = f"&num_events_in_wait_list, &event_wait_list, {'&' + blocking if blocking else 'NULL'}"
-    settle = (f"if ({blocking} || launch.was_blocking) flights_settle(1, &launch.event);",) if blocking else ()
+    changed = f"&num_events_in_wait_list, &event_wait_list, {'&' + blocking if blocking else 'NULL'}"
+    settle = (f"if ({blocking} || enqueue.was_blocking) completion_race_settle(1, &enqueue.event);",) if blocking else ()
     return Hook(
         before=(
-            "struct launch launch;",
+            "struct enqueue_call enqueue;",
             f"event = {begin};",
-            f"if (UNLIKELY(launch.counted)) launch_take_turn(&launch, {turn});",
+            f"if (UNLIKELY(enqueue.counted)) enqueue_serialize(&enqueue, {changed});",
         ),
-        after=("status = launch_enqueued(&launch, status);", *then, *settle),
+        after=("status = enqueue_returned(&enqueue, status);", *then, *settle),
         changes_status=bool(blocking),
     )
 
@@ -22,19 +22,19 @@ def _command(begin: str, blocking: str, *then: str) -> Hook:
 def _copy(direction: str, size: str, blocking: str = "", *then: str) -> Hook:
     if direction.isupper():
         direction = f"PITOT_COPY_{direction}"
-    begin = f"launch_copy(&launch, command_queue, {direction}, {size}, {blocking or 'CL_FALSE'}, event)"
+    begin = f"enqueue_copy(&enqueue, command_queue, {direction}, {size}, {blocking or 'CL_FALSE'}, event)"
     return _command(begin, blocking, *then)
 
 
 def _checked(hook: Hook, is_write: str) -> Hook:
     transfer = f"command_queue, buffer, offset, size, ptr, num_events_in_wait_list, event_wait_list, {is_write}"
     transfer += ", blocking_write" if is_write == "true" else ", blocking_read"
-    check = f"if (UNLIKELY(redundancy_is_sought)) launch_check(&launch, &(struct transfer){{{transfer}}});"
+    check = f"if (UNLIKELY(redundancy_is_sought)) enqueue_check(&enqueue, &(struct transfer){{{transfer}}});"
     return replace(hook, before=(*hook.before, check))
 
 
 def _kernel(name: str, shape: str = "0, NULL, NULL") -> Hook:
-    return _command(f"launch_dispatch(&launch, command_queue, {name}, {shape}, event)", "")
+    return _command(f"enqueue_dispatch(&enqueue, command_queue, {name}, {shape}, event)", "")
 
 
 def _map(size: str, pointer: str) -> Hook:
@@ -72,7 +72,7 @@ HOOKS = by_name({
     "clEnqueueTask": _kernel("kernel_name(kernel)", f"1, {_ONE}, {_ONE}"),
     "clEnqueueNativeKernel": _kernel('fixed_name("(native kernel)")'),
     "clEnqueueCommandBufferKHR": _command(
-        "launch_command_buffer(&launch, command_buffer_queue(command_buffer, num_queues, queues), event)", ""
+        "enqueue_command_buffer(&enqueue, command_buffer_queue(command_buffer, num_queues, queues), event)", ""
     ),
     "clReleaseKernel": before("kernel_forget(kernel);"),
     "clCreateCommandBufferKHR "
@@ -138,12 +138,12 @@ HOOKS = by_name({
     "clSetMemObjectDestructorCallback": instead("memory_set_destructor"),
     "clSetContextDestructorCallback": instead("context_set_destructor"),
     # Some drivers drain a queue at its last release.
-    "clFinish clReleaseCommandQueue": after("flights_settle(0, NULL);"),
-    "clWaitForEvents": after("flights_settle(num_events, event_list);"),
-    "clCreateUserEvent": after("if (returned) turns_note_user_events(+1);"),
+    "clFinish clReleaseCommandQueue": after("completion_race_settle(0, NULL);"),
+    "clWaitForEvents": after("completion_race_settle(num_events, event_list);"),
+    "clCreateUserEvent": after("if (returned) serializer_note_user_events(+1);"),
     "clSetUserEventStatus": after(
-        "if (status == CL_SUCCESS) turns_note_user_events(-1);",
-        "if (execution_status < 0) flights_settle(0, NULL);",
+        "if (status == CL_SUCCESS) serializer_note_user_events(-1);",
+        "if (execution_status < 0) completion_race_settle(0, NULL);",
     ),
 
     "clGetExtensionFunctionAddress": after("returned = extension_wrap(NULL, func_name, returned);"),

@@ -146,5 +146,5 @@ HOOKS = by_name({
     "vkQueueSubmit2": Hook(call="submit_2(owner, {next}, {arguments})"),
     "vkWaitForFences vkGetFenceStatus vkQueueWaitIdle vkDeviceWaitIdle vkWaitSemaphores vkGetSemaphoreCounterValue "
     "vkGetEventStatus vkGetQueryPoolResults vkQueuePresentKHR vkAcquireNextImageKHR vkAcquireNextImage2KHR "
-    "vkWaitForPresentKHR": after("flights_collect(owner);"),
+    "vkWaitForPresentKHR": after("fenced_groups_collect(owner);"),
 })

@@ -35,7 +35,7 @@ add_custom_command(
     DEPENDS ${PITOT_GENERATOR_FILES} functions.txt ${header})
 add_custom_target(hip_generated DEPENDS hip_table.gen.h)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c ../ledger/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ../correlation/*.c)
 list(FILTER sources EXCLUDE REGEX "/(probe|preload).c$")
 pitot_guest_module(pitot-hip ${sources} wrappers.c)
 target_link_libraries(pitot-hip PRIVATE hip_headers)

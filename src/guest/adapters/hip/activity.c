@@ -9,12 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapters/correlation/id_join.h"
+#include "adapters/correlation/names.h"
 #include "adapters/hip/device_clock.h"
 #include "adapters/hip/launches.h"
 #include "adapters/hip/protocol.h"
 #include "adapters/hip/releases.h"
-#include "adapters/ledger/ledger.h"
-#include "adapters/ledger/names.h"
 
 enum {
     MAX_FUNCTION_IDS = 1024,
@@ -81,7 +81,7 @@ static pitot_direction direction_of(const struct activity_record *record)
 
 static void take_record(const struct activity_record *record, bool is_copy)
 {
-    struct ledger_record entry = {
+    struct id_join_record entry = {
         .id = record->correlation_id,
         .command.device = launch_device_of(record->correlation_id),
         .state = PITOT_STATE_DONE,
@@ -95,7 +95,7 @@ static void take_record(const struct activity_record *record, bool is_copy)
         entry.command.name = kernel_name(record->kernel_name);
     }
     if (is_copy || entry.command.name)
-        ledger_report(&entry);
+        id_join_report(&entry);
 }
 
 static int answer(uint32_t domain, uint32_t operation, void *data)
@@ -130,10 +130,10 @@ static void start(void)
         release_describe_obstacle(release, obstacle);
     } else if (!set_tracer) {
         snprintf(obstacle, sizeof obstacle, "this HIP takes no tracer, so kernels and copies are not recorded");
-    } else if (!ledger_start(hip_runtime, device_clock_read)) {
+    } else if (!id_join_start(hip_runtime, device_clock_read)) {
         snprintf(obstacle, sizeof obstacle, "there is no memory to record HIP's kernels and copies");
     } else {
-        (void)atexit(ledger_close);
+        (void)atexit(id_join_close);
         atomic_store(&call_data_bytes, data_bytes);
         (*set_tracer)(answer);
     }

@@ -3,30 +3,30 @@
 
 #include <stdatomic.h>
 
+#include "adapters/correlation/id_join.h"
+#include "adapters/correlation/names.h"
 #include "adapters/hip/activity.h"
-#include "adapters/ledger/ledger.h"
-#include "adapters/ledger/names.h"
 
 enum {
     DIRECTIONS = 8, /* an id is a serial number, a device and a direction, as digits */
 };
 
-static FAST_THREAD_LOCAL struct launch *current;
+static FAST_THREAD_LOCAL struct launching_call *current;
 static _Atomic uint64_t last_serial;
 static atomic_int latest_device;
 
-void launch_begin(struct launch *launch)
+void launch_begin(struct launching_call *launch)
 {
     launch->is_followed = activity_start();
     if (launch->is_followed)
         current = launch;
 }
 
-void launch_end(struct launch *launch, int32_t status)
+void launch_end(struct launching_call *launch, int32_t status)
 {
     current = NULL;
     if (status != hipSuccess && launch->is_expected)
-        ledger_withdraw(launch->id);
+        id_join_withdraw(launch->id);
     bool is_kernel = launch->kind == LAUNCH_KERNEL || launch->kind == LAUNCH_MODULE_KERNEL;
     if (UNLIKELY(status == hipSuccess && is_kernel && launch->is_followed && !launch->was_identified))
         (void)pitot_runtime_warn(hip_runtime, "another tool in the program has taken HIP's callback for tracers, so "
@@ -44,7 +44,7 @@ void launch_name_function(hipFunction_t function, const char *text)
 }
 
 /* A name that has gone stale lasts only until the device's record comes with the right one. */
-static const pitot_name *name_kernel(const struct launch *launch)
+static const pitot_name *name_kernel(const struct launching_call *launch)
 {
     uint64_t known = object_find(OBJECT_FUNCTION, (uintptr_t)launch->kernel).value;
     if (known)
@@ -57,7 +57,7 @@ static const pitot_name *name_kernel(const struct launch *launch)
     return name;
 }
 
-static const pitot_name *name_of(const struct launch *launch)
+static const pitot_name *name_of(const struct launching_call *launch)
 {
     switch (launch->kind) {
     case LAUNCH_COPY:
@@ -74,7 +74,7 @@ static const pitot_name *name_of(const struct launch *launch)
 /* Only the outermost of HIP's functions gets an id, because the return of an inner one would clear it. */
 uint64_t launch_identify(void)
 {
-    struct launch *launch = current;
+    struct launching_call *launch = current;
     if (!launch || launch->was_identified)
         return 0;
     launch->was_identified = true;
@@ -104,11 +104,11 @@ pitot_direction launch_direction_of(uint64_t id)
 /* HIP also asks about kernels whenever any earlier command completes, as it may in a copy that the host does. */
 void launch_note_command(bool is_copy)
 {
-    struct launch *launch = current;
+    struct launching_call *launch = current;
     if (!launch || !launch->id || launch->is_expected || (launch->kind == LAUNCH_COPY && !is_copy))
         return;
     launch->is_expected = true;
-    struct ledger_command command = {
+    struct id_join_command command = {
         launch_device_of(launch->id), launch->queue, launch->direction, launch->name, .bytes = launch->bytes,
     };
     for (size_t i = 0; i < COUNT_OF(command.grid); i++) {
@@ -116,7 +116,7 @@ void launch_note_command(bool is_copy)
         command.grid[i] = launch->grid[i] * (launch->is_grid_in_groups ? command.group[i] : 1);
     }
     bool is_many = launch->kind == LAUNCH_GRAPH || launch->kind == LAUNCH_SEVERAL;
-    ledger_expect(launch->id, &command, is_many ? LEDGER_TENTATIVE : LEDGER_CERTAIN);
+    id_join_expect(launch->id, &command, is_many ? ID_JOIN_TENTATIVE : ID_JOIN_CERTAIN);
 }
 
 pitot_direction launch_direction(hipMemcpyKind kind)

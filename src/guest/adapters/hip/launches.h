@@ -4,7 +4,7 @@
  *     HIP asks for the call's correlation id        launch_identify()
  *     HIP makes a command, and asks if to time it   launch_note_command()
  *
- * Only the last puts it in the ledger. So a call that makes no command leaves nothing behind: one that is refused,
+ * Only the last puts it in the join. So a call that makes no command leaves nothing behind: one that is refused,
  * captured into a graph, or done by the host. */
 #ifndef ADAPTERS_HIP_LAUNCHES_H
 #define ADAPTERS_HIP_LAUNCHES_H
@@ -19,7 +19,7 @@ enum launch_kind {
     LAUNCH_SEVERAL, /* a kernel on each of several devices */
 };
 
-struct launch {
+struct launching_call {
     enum launch_kind kind;
     hipStream_t stream;
     const void *kernel;
@@ -38,8 +38,8 @@ struct launch {
     const pitot_name *name;
 };
 
-void launch_begin(struct launch *launch);
-void launch_end(struct launch *launch, int32_t status);
+void launch_begin(struct launching_call *launch);
+void launch_end(struct launching_call *launch, int32_t status);
 
 /* 0 unless the thread is in a launch that has no id yet. */
 uint64_t launch_identify(void);

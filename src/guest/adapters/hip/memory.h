@@ -2,8 +2,8 @@
 #ifndef ADAPTERS_HIP_MEMORY_H
 #define ADAPTERS_HIP_MEMORY_H
 
+#include "adapters/correlation/allocations.h"
 #include "adapters/hip/api.h"
-#include "adapters/ledger/allocations.h"
 
 /* The captures that this thread has begun. In one, an allocation on a stream only makes a node of the graph. */
 extern _Thread_local unsigned own_captures;

@@ -39,7 +39,7 @@ static void *open_hip(void)
     return dl_iterate_phdr(note_if_hip, path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
 
-/* By its version, which is what vouches for its signature. A library that the user preloads keeps its turn. */
+/* By its version, which is what vouches for its signature. A library that the user preloads is still called. */
 static void *find(void *library, const char *name, const char *version)
 {
     if (!name || !version)

@@ -12,7 +12,7 @@ struct relay {
         context_callback of_context;
     };
     void *user;
-    struct turn *turn; /* or NULL */
+    struct serialized_command *serialized; /* or NULL */
     bool is_for_end;
     bool is_locked;
 };
@@ -45,9 +45,9 @@ static struct relay take_relay(struct relay *kept)
 
 static cl_int drop_if_refused(struct relay *relay, cl_int status)
 {
-    struct turn *turn = status == CL_SUCCESS ? NULL : take_relay(relay).turn;
-    if (turn)
-        turn_release(turn);
+    struct serialized_command *serialized = status == CL_SUCCESS ? NULL : take_relay(relay).serialized;
+    if (serialized)
+        serializer_release(serialized);
     return status;
 }
 
@@ -55,13 +55,13 @@ static cl_int drop_if_refused(struct relay *relay, cl_int status)
 static void CL_CALLBACK relay_event(cl_event event, cl_int status, void *kept)
 {
     struct relay relay = take_relay(kept);
-    flights_locked_events += relay.is_locked;
+    completion_race_locked_events += relay.is_locked;
     if (relay.is_for_end)
-        flights_settle(1, &event);
-    struct turn *held = turns_enter_callback(relay.turn);
+        completion_race_settle(1, &event);
+    struct serialized_command *held = serializer_enter_callback(relay.serialized);
     relay.of_event(event, status, relay.user);
-    turns_leave_callback(held);
-    flights_locked_events -= relay.is_locked;
+    serializer_leave_callback(held);
+    completion_race_locked_events -= relay.is_locked;
 }
 
 /* A user event never runs, and PoCL drops a callback for that state. Its relay would stay for good. */
@@ -78,20 +78,20 @@ cl_int event_set_callback(__typeof__(clSetEventCallback) *next, cl_event event, 
 {
     const struct relay wanted = {
         .of_event = callback, .user = user, .is_for_end = trigger == CL_COMPLETE, .is_locked = queue_locks(event)};
-    bool is_needed = wanted.is_locked || !may_never_come(event, trigger) || turns_have_begun();
+    bool is_needed = wanted.is_locked || !may_never_come(event, trigger) || serializer_has_begun();
     struct relay *relay = callback && is_needed ? keep_relay(wanted) : NULL;
     if (!relay)
         return next(event, trigger, callback, user);
-    relay->turn = wanted.is_for_end ? turn_hold(event) : NULL;
+    relay->serialized = wanted.is_for_end ? serializer_hold(event) : NULL;
     return drop_if_refused(relay, next(event, trigger, relay_event, relay));
 }
 
 static void CL_CALLBACK relay_memory(cl_mem memory, void *kept)
 {
     struct relay relay = take_relay(kept);
-    turns_enter_callback(NULL);
+    serializer_enter_callback(NULL);
     relay.of_memory(memory, relay.user);
-    turns_leave_callback(NULL);
+    serializer_leave_callback(NULL);
 }
 
 cl_int memory_set_destructor(__typeof__(clSetMemObjectDestructorCallback) *next, cl_mem memory,
@@ -104,9 +104,9 @@ cl_int memory_set_destructor(__typeof__(clSetMemObjectDestructorCallback) *next,
 static void CL_CALLBACK relay_context(cl_context context, void *kept)
 {
     struct relay relay = take_relay(kept);
-    turns_enter_callback(NULL);
+    serializer_enter_callback(NULL);
     relay.of_context(context, relay.user);
-    turns_leave_callback(NULL);
+    serializer_leave_callback(NULL);
 }
 
 cl_int context_set_destructor(__typeof__(clSetContextDestructorCallback) *next, cl_context context,

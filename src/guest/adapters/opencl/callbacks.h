@@ -2,7 +2,7 @@
 #ifndef ADAPTERS_OPENCL_CALLBACKS_H
 #define ADAPTERS_OPENCL_CALLBACKS_H
 
-#include "adapters/opencl/flights.h"
+#include "adapters/opencl/completion_race.h"
 
 typedef void(CL_CALLBACK *event_callback)(cl_event event, cl_int status, void *user);
 typedef void(CL_CALLBACK *memory_callback)(cl_mem memory, void *user);

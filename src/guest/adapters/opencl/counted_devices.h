@@ -5,7 +5,7 @@
 #include "adapters/opencl/layer.h"
 #include "perf/meter.h"
 
-/* It lasts as long as the process. Guarded by the lock of the turns. */
+/* It lasts as long as the process. Guarded by the serializer's lock. */
 struct counted_device {
     struct meter meter;
     bool is_prompt; /* it calls back on one of its threads as a kernel starts, which is after it has been compiled */

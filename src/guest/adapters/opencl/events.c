@@ -8,8 +8,8 @@ cl_int event_get_info(__typeof__(clGetEventInfo) *next, cl_event event, cl_event
     if (status != CL_SUCCESS || !value)
         return status;
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *(cl_int *)value <= CL_COMPLETE)
-        flights_settle(1, &event);
-    if (name == CL_EVENT_REFERENCE_COUNT && *(cl_uint *)value > 1 && flights_hold(event))
+        completion_race_settle(1, &event);
+    if (name == CL_EVENT_REFERENCE_COUNT && *(cl_uint *)value > 1 && completion_race_holds(event))
         --*(cl_uint *)value;
     return status;
 }
@@ -21,6 +21,6 @@ cl_int event_get_profiling_info(__typeof__(clGetEventProfilingInfo) *next, cl_ev
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     cl_int status = next(event, name, value_size, value, size_ret);
     if (status == CL_SUCCESS)
-        flights_settle(1, &event);
+        completion_race_settle(1, &event);
     return status;
 }

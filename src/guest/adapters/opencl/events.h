@@ -2,7 +2,7 @@
 #ifndef ADAPTERS_OPENCL_EVENTS_H
 #define ADAPTERS_OPENCL_EVENTS_H
 
-#include "adapters/opencl/flights.h"
+#include "adapters/opencl/completion_race.h"
 
 cl_int event_get_info(__typeof__(clGetEventInfo) *next, cl_event event, cl_event_info name, size_t value_size,
                       void *value, size_t *size_ret);

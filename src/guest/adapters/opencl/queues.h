@@ -4,7 +4,7 @@
 
 #include "adapters/opencl/layer.h"
 
-struct flight;
+struct pending_command;
 
 /* Guarded by the adapter's lock. Kept until its handle is used again, since events outlive their queue. */
 struct queue {
@@ -17,11 +17,11 @@ struct queue {
     cl_queue_properties *asked_list; /* what the program passed, while profiling is hidden */
     size_t asked_list_bytes;
 
-    bool is_stuck; /* belongs to turns.c, and is guarded by its lock */
+    bool is_stuck; /* belongs to serializer.c, and is guarded by its lock */
 
-    /* These belong to flights.c. */
-    struct flight *oldest;
-    struct flight *newest;
+    /* These belong to completion_race.c. */
+    struct pending_command *oldest;
+    struct pending_command *newest;
     struct queue *next_watched;
     bool is_watched;
     unsigned walkers;

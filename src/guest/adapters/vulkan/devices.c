@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "adapters/vulkan/features.h"
-#include "adapters/vulkan/flights.h"
+#include "adapters/vulkan/fence_recycling.h"
 #include "adapters/vulkan/labels.h"
 #include "adapters/vulkan/objects.h"
 #include "perf/events.h"
@@ -96,7 +96,7 @@ VkResult device_create(VkPhysicalDevice physical, const VkDeviceCreateInfo *info
     struct device *device = link ? calloc(1, sizeof *device) : NULL;
     if (!device)
         return VK_ERROR_INITIALIZATION_FAILED;
-    device->flight_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    device->group_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     device->adopt = callback ? callback->u.pfnSetDeviceLoaderData : NULL;
     device->handle = *handle; /* the loader passes its own object down in it */
     if (vulkan_runtime && device->adopt)
@@ -120,7 +120,7 @@ void device_destroy(VkDevice handle, const VkAllocationCallbacks *allocator)
     if (!handle)
         return;
     struct device *device = device_of(handle);
-    flights_destroy(device);
+    fenced_groups_destroy(device);
     recordings_destroy(device);
     MAP_EACH (entry, &device->objects[OBJECT_QUEUE])
         labels_destroy(entry->value);

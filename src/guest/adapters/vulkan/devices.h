@@ -26,7 +26,7 @@ enum object_kind {
     OBJECT_KIND_COUNT
 };
 
-struct flight;
+struct fenced_group;
 struct query_chunk;
 struct readback_block;
 
@@ -44,21 +44,21 @@ struct labels {
     size_t nested_count;
 };
 
-/* Vulkan has the program use a queue from one thread at a time, which guards all but the flights in the air. */
+/* Vulkan has the program use a queue from one thread at a time, which guards all but the groups that the device has. */
 struct queue {
     VkQueue handle;
     uint32_t family;
     uint32_t number;
     VkCommandPool pool;
     struct labels labels;
-    struct flight *idle;
+    struct fenced_group *idle;
     struct readback_block *block; /* from which the next read-back gets its memory */
     size_t block_fill_bytes;
 
-    /* Oldest first, and guarded by the device's flight lock. Those before `oldest_unended` only await their fence. */
-    struct flight *oldest;
-    struct flight *oldest_unended;
-    struct flight *newest;
+    /* Oldest first, and guarded by the device's group lock. Those before `oldest_unended` only await their fence. */
+    struct fenced_group *oldest;
+    struct fenced_group *oldest_unended;
+    struct fenced_group *newest;
     struct queue *next_used;
     bool is_used;
 };
@@ -87,11 +87,11 @@ struct device {
     struct query_chunk *idle_chunks;
 
     /* Held while commands end, so that no wait returns before its commands have. A tool's callback may come back in. */
-    pthread_mutex_t flight_lock;
+    pthread_mutex_t group_lock;
     struct queue *used_queues;
     struct timer timer;
     bool is_ending;
-    _Atomic size_t unended_flights;
+    _Atomic size_t unended_groups;
     pitot_store *readback;
     int64_t readback_blocks; /* how many were asked for, and so the next one's key */
 };

@@ -70,14 +70,14 @@ static void *allocate(size_t bytes, void *user)
 
 static bool add_block(struct device *device, struct queue *queue, size_t needed_bytes)
 {
-    pthread_mutex_lock(&device->flight_lock);
+    pthread_mutex_lock(&device->group_lock);
     if (!device->readback)
         (void)pitot_store_create(
             &(pitot_store_options){sizeof(pitot_store_options), allocate, release, device, SIZE_MAX},
             &device->readback);
     pitot_store *store = device->readback;
     int64_t key = device->readback_blocks++;
-    pthread_mutex_unlock(&device->flight_lock);
+    pthread_mutex_unlock(&device->group_lock);
     size_t bytes = queue->block ? MIN(2 * queue->block->bytes, (size_t)MAX_BLOCK_BYTES) : MIN_BLOCK_BYTES;
     void *block;
     if (pitot_store_acquire(store, key, MAX(bytes, needed_bytes), &block) != PITOT_OK)

@@ -3,16 +3,16 @@
 #include "adapters/vulkan/submissions.h"
 
 #include "adapters/vulkan/labels.h"
-#include "adapters/vulkan/launches.h"
+#include "adapters/vulkan/submit_calls.h"
 
 #define UNFOLLOWED "the commands of protected submissions, and of those to a group of devices, are not recorded"
 
 /* Room for the changed batches and then their buffers, for free(). NULL if the call is to be passed on as it is. */
-static void *begin(struct launch *launch, VkQueue handle, size_t bytes)
+static void *begin(struct submit_call *call, VkQueue handle, size_t bytes)
 {
-    flights_collect(launch->device);
-    launch->queue = queue_of(launch->device, handle);
-    return launch->queue && bytes ? malloc(bytes) : NULL;
+    fenced_groups_collect(call->device);
+    call->queue = queue_of(call->device, handle);
+    return call->queue && bytes ? malloc(bytes) : NULL;
 }
 
 /* Such a batch has an array with an item for each buffer, or cannot take an unprotected one. */
@@ -26,24 +26,24 @@ static bool is_followed(const VkSubmitInfo *batch)
     return false;
 }
 
-static void foresee(const struct launch *launch, uint32_t count, const VkSubmitInfo *batches)
+static void foresee(const struct submit_call *call, uint32_t count, const VkSubmitInfo *batches)
 {
     for (const VkSubmitInfo *batch = batches; batch < batches + count; batch++) {
         uint32_t buffer_count = is_followed(batch) ? batch->commandBufferCount : 0;
         for (uint32_t i = 0; i < buffer_count; i++)
-            labels_foresee(launch->queue, recording_of(launch->device, batch->pCommandBuffers[i]));
+            labels_foresee(call->queue, recording_of(call->device, batch->pCommandBuffers[i]));
     }
 }
 
-static void follow(struct launch *launch, VkSubmitInfo *batch, VkCommandBuffer *buffers)
+static void follow(struct submit_call *call, VkSubmitInfo *batch, VkCommandBuffer *buffers)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < batch->commandBufferCount; i++) {
         buffers[count++] = batch->pCommandBuffers[i];
-        launch_add(launch, batch->pCommandBuffers[i]);
-        if (i + 1 < batch->commandBufferCount && !launch_must_close_before(launch, batch->pCommandBuffers[i + 1]))
+        submit_call_add(call, batch->pCommandBuffers[i]);
+        if (i + 1 < batch->commandBufferCount && !submit_call_must_close_before(call, batch->pCommandBuffers[i + 1]))
             continue;
-        buffers[count] = launch_close_flight(launch);
+        buffers[count] = submit_call_close_group(call);
         count += buffers[count] != NULL;
     }
     batch->pCommandBuffers = buffers;
@@ -56,20 +56,20 @@ VkResult submit(struct device *device, PFN_vkQueueSubmit next, VkQueue queue, ui
     size_t bytes = count * sizeof *batches;
     for (uint32_t i = 0; i < count; i++)
         bytes += 2 * sizeof(VkCommandBuffer) * batches[i].commandBufferCount;
-    struct launch launch = {.device = device};
-    VkSubmitInfo *changed = begin(&launch, queue, bytes);
+    struct submit_call call = {.device = device};
+    VkSubmitInfo *changed = begin(&call, queue, bytes);
     if (!changed)
         return next(queue, count, batches, fence);
-    if (labels_begin_submission(device, launch.queue))
-        foresee(&launch, count, batches);
+    if (labels_begin_submission(device, call.queue))
+        foresee(&call, count, batches);
     VkCommandBuffer *buffers = (VkCommandBuffer *)(changed + count);
     for (uint32_t i = 0; i < count; buffers += 2 * batches[i++].commandBufferCount) {
         changed[i] = batches[i];
         if (is_followed(&batches[i]))
-            follow(&launch, &changed[i], buffers);
+            follow(&call, &changed[i], buffers);
     }
-    VkResult result = next(queue, count, changed, launch_prepare(&launch, fence));
-    launch_finish(&launch, fence, result);
+    VkResult result = next(queue, count, changed, submit_call_prepare(&call, fence));
+    submit_call_finish(&call, fence, result);
     free(changed);
     return result;
 }
@@ -84,26 +84,26 @@ static bool is_followed_2(const VkSubmitInfo2 *batch)
     return is_plain;
 }
 
-static void foresee_2(const struct launch *launch, uint32_t count, const VkSubmitInfo2 *batches)
+static void foresee_2(const struct submit_call *call, uint32_t count, const VkSubmitInfo2 *batches)
 {
     for (const VkSubmitInfo2 *batch = batches; batch < batches + count; batch++) {
         uint32_t buffer_count = is_followed_2(batch) ? batch->commandBufferInfoCount : 0;
         for (uint32_t i = 0; i < buffer_count; i++)
-            labels_foresee(launch->queue, recording_of(launch->device, batch->pCommandBufferInfos[i].commandBuffer));
+            labels_foresee(call->queue, recording_of(call->device, batch->pCommandBufferInfos[i].commandBuffer));
     }
 }
 
-static void follow_2(struct launch *launch, VkSubmitInfo2 *batch, VkCommandBufferSubmitInfo *buffers)
+static void follow_2(struct submit_call *call, VkSubmitInfo2 *batch, VkCommandBufferSubmitInfo *buffers)
 {
     const VkCommandBufferSubmitInfo *given = batch->pCommandBufferInfos;
     uint32_t count = 0;
     for (uint32_t i = 0; i < batch->commandBufferInfoCount; i++) {
         buffers[count++] = given[i];
-        launch_add(launch, given[i].commandBuffer);
-        if (i + 1 < batch->commandBufferInfoCount && !launch_must_close_before(launch, given[i + 1].commandBuffer))
+        submit_call_add(call, given[i].commandBuffer);
+        if (i + 1 < batch->commandBufferInfoCount && !submit_call_must_close_before(call, given[i + 1].commandBuffer))
             continue;
         buffers[count] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL,
-                                                     launch_close_flight(launch), given[i].deviceMask};
+                                                     submit_call_close_group(call), given[i].deviceMask};
         count += buffers[count].commandBuffer != NULL;
     }
     batch->pCommandBufferInfos = buffers;
@@ -116,20 +116,20 @@ VkResult submit_2(struct device *device, PFN_vkQueueSubmit2 next, VkQueue queue,
     size_t bytes = count * sizeof *batches;
     for (uint32_t i = 0; i < count; i++)
         bytes += 2 * sizeof(VkCommandBufferSubmitInfo) * batches[i].commandBufferInfoCount;
-    struct launch launch = {.device = device};
-    VkSubmitInfo2 *changed = begin(&launch, queue, bytes);
+    struct submit_call call = {.device = device};
+    VkSubmitInfo2 *changed = begin(&call, queue, bytes);
     if (!changed)
         return next(queue, count, batches, fence);
-    if (labels_begin_submission(device, launch.queue))
-        foresee_2(&launch, count, batches);
+    if (labels_begin_submission(device, call.queue))
+        foresee_2(&call, count, batches);
     VkCommandBufferSubmitInfo *buffers = (VkCommandBufferSubmitInfo *)(changed + count);
     for (uint32_t i = 0; i < count; buffers += 2 * batches[i++].commandBufferInfoCount) {
         changed[i] = batches[i];
         if (is_followed_2(&batches[i]))
-            follow_2(&launch, &changed[i], buffers);
+            follow_2(&call, &changed[i], buffers);
     }
-    VkResult result = next(queue, count, changed, launch_prepare(&launch, fence));
-    launch_finish(&launch, fence, result);
+    VkResult result = next(queue, count, changed, submit_call_prepare(&call, fence));
+    submit_call_finish(&call, fence, result);
     free(changed);
     return result;
 }

@@ -2,7 +2,7 @@
 #ifndef ADAPTERS_VULKAN_SUBMISSIONS_H
 #define ADAPTERS_VULKAN_SUBMISSIONS_H
 
-#include "adapters/vulkan/flights.h"
+#include "adapters/vulkan/fence_recycling.h"
 
 VkResult submit(struct device *device, PFN_vkQueueSubmit next, VkQueue queue, uint32_t count,
                 const VkSubmitInfo *batches, VkFence fence);

@@ -1,7 +1,7 @@
 /* The names of kernels. Each device record has its name as text, and for a graph at a new address each time, so they
  * are remembered by their text, and found with no lock. */
-#ifndef ADAPTERS_LEDGER_NAMES_H
-#define ADAPTERS_LEDGER_NAMES_H
+#ifndef ADAPTERS_CORRELATION_NAMES_H
+#define ADAPTERS_CORRELATION_NAMES_H
 
 #include <pitot/runtime.h>
 

@@ -1,5 +1,5 @@
-/* The ledger, and with it the origins of <pitot/runtime.h>, as a tool sees them. */
-#include "adapters/ledger/ledger.h"
+/* The join, and with it the origins of <pitot/runtime.h>, as a tool sees them. */
+#include "adapters/correlation/id_join.h"
 
 #include <pitot/tool.h>
 
@@ -21,8 +21,8 @@ enum {
 static pitot_tool *tool;
 static pitot_runtime *runtime;
 static pitot_context *context;
-static struct ledger_command kernel = {.queue = 3, .grid = {64, 1, 1}, .group = {8, 1, 1}};
-static struct ledger_command graph = {.queue = 3};
+static struct id_join_command kernel = {.queue = 3, .grid = {64, 1, 1}, .group = {8, 1, 1}};
+static struct id_join_command graph = {.queue = 3};
 
 static struct seen {
     _Atomic int begun;
@@ -86,20 +86,20 @@ static int set_up(void **state)
     graph.device = kernel.device;
     pitot_name_intern("kernel", &kernel.name);
     pitot_name_intern("(graph)", &graph.name);
-    return !ledger_start(runtime, read_clock);
+    return !id_join_start(runtime, read_clock);
 }
 
-static void launch(uint64_t id, const struct ledger_command *command)
+static void launch(uint64_t id, const struct id_join_command *command)
 {
     pitot_frame frame;
     pitot_call_enter(&frame, runtime, 0, NULL);
-    ledger_expect(id, command, command == &graph ? LEDGER_TENTATIVE : LEDGER_CERTAIN);
+    id_join_expect(id, command, command == &graph ? ID_JOIN_TENTATIVE : ID_JOIN_CERTAIN);
     pitot_call_exit(&frame, 0, 0);
 }
 
-static void report(uint64_t id, struct ledger_command command)
+static void report(uint64_t id, struct id_join_command command)
 {
-    ledger_report(&(struct ledger_record){id, command, PITOT_STATE_DONE, START_NS, END_NS});
+    id_join_report(&(struct id_join_record){id, command, PITOT_STATE_DONE, START_NS, END_NS});
 }
 
 static void assert_counts(int begun, int done, int cancelled)
@@ -113,7 +113,7 @@ TEST(a_launch_begins_in_its_call_and_ends_at_its_record)
 {
     launch(1, &kernel);
     assert_counts(1, 0, 0);
-    report(1, (struct ledger_command){.name = kernel.name});
+    report(1, (struct id_join_command){.name = kernel.name});
     assert_counts(1, 1, 0);
     assert_int_equal(last.call_id, last_call.id);
     assert_int_equal(last.start_ticks, last_call.start_ticks);
@@ -126,7 +126,7 @@ TEST(a_launch_begins_in_its_call_and_ends_at_its_record)
 
 static void *report_a_copy(void *seen_there)
 {
-    report(2, (struct ledger_command){.direction = PITOT_COPY_TO_HOST, .bytes = 9});
+    report(2, (struct id_join_command){.direction = PITOT_COPY_TO_HOST, .bytes = 9});
     *(pitot_record *)seen_there = last;
     return NULL;
 }
@@ -154,13 +154,13 @@ TEST(a_graph_outlasts_many_plain_launches)
     launch(3, &graph);
     uint64_t call_id = last_call.id;
     report(3, kernel);
-    for (uint64_t id = 100; id < 100 + 2 * LEDGER_MAX_REPORTED; id++) {
+    for (uint64_t id = 100; id < 100 + 2 * ID_JOIN_MAX_REPORTED; id++) {
         launch(id, &kernel);
         report(id, kernel);
     }
     report(3, kernel);
     assert_int_equal(last.call_id, call_id);
-    assert_counts(3 + 2 * LEDGER_MAX_REPORTED, 2 + 2 * LEDGER_MAX_REPORTED, 1);
+    assert_counts(3 + 2 * ID_JOIN_MAX_REPORTED, 2 + 2 * ID_JOIN_MAX_REPORTED, 1);
 }
 
 TEST(a_pause_judges_by_the_time_of_the_launch)
@@ -182,21 +182,21 @@ TEST(a_pause_judges_by_the_time_of_the_launch)
 TEST(refused_launches_and_empty_graphs_are_cancelled)
 {
     launch(6, &kernel);
-    ledger_withdraw(6);
+    id_join_withdraw(6);
     assert_counts(1, 0, 1);
     launch(7, &graph);
     launch(8, &kernel);
-    ledger_close();
+    id_join_close();
     assert_counts(3, 0, 2);
     report(8, kernel);
-    ledger_withdraw(8);
+    id_join_withdraw(8);
     assert_counts(3, 1, 2);
 }
 
 TEST(a_kernel_whose_record_has_another_shape_and_queue_begins_once)
 {
     launch(13, &kernel);
-    report(13, (struct ledger_command){.queue = 4, .name = kernel.name, .grid = {5, 1, 1}});
+    report(13, (struct id_join_command){.queue = 4, .name = kernel.name, .grid = {5, 1, 1}});
     assert_counts(1, 1, 0);
     assert_int_equal(last.command.queue, 4);
     assert_int_equal(last.command.grid[0], 5);
@@ -214,7 +214,7 @@ TEST(a_record_with_an_unknown_id_has_no_call)
 TEST(a_start_just_before_its_launch_is_not_out_of_order)
 {
     launch(10, &kernel);
-    ledger_report(&(struct ledger_record){10, kernel, PITOT_STATE_DONE, NOW_NS - 700, END_NS});
+    id_join_report(&(struct id_join_record){10, kernel, PITOT_STATE_DONE, NOW_NS - 700, END_NS});
     assert_string_equal(last.name, "kernel");
     assert_int_equal(last.command.times.queued_ns, NOW_NS - 700);
 }
@@ -245,7 +245,7 @@ static void *launch_and_report(void *first)
     return NULL;
 }
 
-TEST(threads_share_the_ledger)
+TEST(threads_share_the_join)
 {
     pthread_t threads[4];
     for (uintptr_t i = 0; i < COUNT_OF(threads); i++)
@@ -257,14 +257,14 @@ TEST(threads_share_the_ledger)
 
 TEST(launches_with_no_record_are_bounded_and_told_of)
 {
-    for (uint64_t id = 0; id < LEDGER_MAX_AWAITED + 5; id++)
+    for (uint64_t id = 0; id < ID_JOIN_MAX_AWAITED + 5; id++)
         launch(id + (1U << 30), &kernel);
-    assert_counts(LEDGER_MAX_AWAITED + 5, 0, 5);
+    assert_counts(ID_JOIN_MAX_AWAITED + 5, 0, 5);
     assert_non_null(strstr(seen.warning, "did not come"));
     assert_int_equal(seen.lost, 0);
     for (int i = 0; i < 100; i++)
-        ledger_note_dropped(2);
-    ledger_close();
+        id_join_note_dropped(2);
+    id_join_close();
     assert_non_null(strstr(seen.warning, "dropped"));
     assert_int_equal(seen.lost, 200);
 }
@@ -278,5 +278,5 @@ RUN_TESTS(cmocka_unit_test_setup(a_kernel_whose_record_has_another_shape_and_que
           cmocka_unit_test_setup(a_record_with_an_unknown_id_has_no_call, set_up),
           cmocka_unit_test_setup(a_start_just_before_its_launch_is_not_out_of_order, set_up),
           cmocka_unit_test_setup(a_forked_child_ends_nothing_of_its_parent, set_up),
-          cmocka_unit_test_setup(threads_share_the_ledger, set_up),
+          cmocka_unit_test_setup(threads_share_the_join, set_up),
           cmocka_unit_test_setup(launches_with_no_record_are_bounded_and_told_of, set_up))

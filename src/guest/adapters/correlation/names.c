@@ -1,5 +1,5 @@
 /* The names of kernels. */
-#include "adapters/ledger/names.h"
+#include "adapters/correlation/names.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* The launches of a runtime that reports its device's work late. */
-#include "adapters/ledger/ledger.h"
+/* Joins activity records to their launches. */
+#include "adapters/correlation/id_join.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -14,12 +14,12 @@
 /* A vendor's device times are estimates on the host's clock, so a start may precede its own launch by a little. */
 #define MAX_EARLY_START_NS (100 * NS_PER_US)
 
-struct launch {
+struct expected_launch {
     pitot_origin origin;
     uint64_t queued_ns;
     pitot_span span; /* open until the first record */
-    enum ledger_certainty certainty;
-    struct ledger_command command;
+    enum id_join_certainty certainty;
+    struct id_join_command command;
 };
 
 struct entry {
@@ -27,7 +27,7 @@ struct entry {
     struct entry *newer;
     struct list *list;
     uint64_t id;
-    struct launch launch;
+    struct expected_launch launch;
 };
 
 struct list {
@@ -36,10 +36,10 @@ struct list {
     size_t count;
 };
 
-/* Fixed by ledger_start(). */
+/* Fixed by id_join_start(). */
 static pitot_runtime *runtime;
 static uint64_t (*clock_reader)(void);
-static struct launch unknown_launch;
+static struct expected_launch unknown_launch;
 
 static atomic_bool has_dropped;
 
@@ -48,7 +48,7 @@ static struct lock lock;
 static pitot_pool *pool;
 static struct map entries; /* by id */
 static struct list awaited;
-static struct list reported[LEDGER_TENTATIVE + 1]; /* apart, so that plain launches cannot push out a running graph */
+static struct list reported[ID_JOIN_TENTATIVE + 1]; /* apart, so that plain launches cannot push out a running graph */
 
 static void append(struct list *list, struct entry *entry)
 {
@@ -93,31 +93,31 @@ static void after_fork_in_child(void)
     MAP_EACH (slot, &entries)
         (void)pitot_pool_free(pool, slot->value);
     map_free(&entries, NULL);
-    awaited = reported[LEDGER_CERTAIN] = reported[LEDGER_TENTATIVE] = (struct list){0};
+    awaited = reported[ID_JOIN_CERTAIN] = reported[ID_JOIN_TENTATIVE] = (struct list){0};
     has_dropped = false;
     drop_lock();
 }
 
 /* The reading lies between the two host times of the origin, which is what makes the clock fit tight. */
-static void stamp(struct launch *launch)
+static void stamp(struct expected_launch *launch)
 {
     (void)pitot_origin_take(&launch->origin);
     launch->queued_ns = clock_reader ? clock_reader() : 0;
     (void)pitot_origin_queued(&launch->origin);
 }
 
-bool ledger_start(pitot_runtime *owner, uint64_t (*read_clock)(void))
+bool id_join_start(pitot_runtime *owner, uint64_t (*read_clock)(void))
 {
     runtime = owner;
     clock_reader = read_clock;
-    unknown_launch.certainty = LEDGER_TENTATIVE;
+    unknown_launch.certainty = ID_JOIN_TENTATIVE;
     (void)pitot_origin_take(&unknown_launch.origin);
     const pitot_pool_options options = {.size = sizeof options, .object_size = sizeof(struct entry)};
     return pitot_pool_create(&options, &pool) == PITOT_OK &&
            pthread_atfork(take_lock, drop_lock, after_fork_in_child) == 0;
 }
 
-static ALWAYS_INLINE void describe(pitot_dispatch_info *info, const struct ledger_command *command,
+static ALWAYS_INLINE void describe(pitot_dispatch_info *info, const struct id_join_command *command,
                                    const pitot_origin *origin)
 {
     *info = (pitot_dispatch_info){sizeof *info, command->device, command->queue, command->name, .origin = origin};
@@ -125,7 +125,7 @@ static ALWAYS_INLINE void describe(pitot_dispatch_info *info, const struct ledge
     memcpy(info->group, command->group, sizeof info->group);
 }
 
-static pitot_span begin(const struct ledger_command *command, const pitot_origin *origin)
+static pitot_span begin(const struct id_join_command *command, const pitot_origin *origin)
 {
     pitot_span span = 0;
     if (command->device && command->name) {
@@ -151,7 +151,7 @@ static void cancel(pitot_span span)
 }
 
 /* Needs the lock. False if there is no memory. */
-static bool insert(uint64_t id, const struct launch *launch)
+static bool insert(uint64_t id, const struct expected_launch *launch)
 {
     void *memory;
     if (pitot_pool_allocate(pool, &memory) != PITOT_OK)
@@ -167,9 +167,9 @@ static bool insert(uint64_t id, const struct launch *launch)
     return true;
 }
 
-void ledger_expect(uint64_t id, const struct ledger_command *command, enum ledger_certainty certainty)
+void id_join_expect(uint64_t id, const struct id_join_command *command, enum id_join_certainty certainty)
 {
-    struct launch launch;
+    struct expected_launch launch;
     launch.certainty = certainty;
     launch.command = *command;
     stamp(&launch);
@@ -177,9 +177,9 @@ void ledger_expect(uint64_t id, const struct ledger_command *command, enum ledge
 
     take_lock();
     struct entry *displaced = map_get(&entries, id);
-    if (!displaced && awaited.count == LEDGER_MAX_AWAITED)
+    if (!displaced && awaited.count == ID_JOIN_MAX_AWAITED)
         displaced = awaited.oldest;
-    bool is_lost = displaced && displaced->id != id && displaced->launch.certainty == LEDGER_CERTAIN;
+    bool is_lost = displaced && displaced->id != id && displaced->launch.certainty == ID_JOIN_CERTAIN;
     pitot_span given_up = displaced ? discard(displaced) : 0;
     bool is_kept = insert(id, &launch);
     drop_lock();
@@ -194,7 +194,7 @@ void ledger_expect(uint64_t id, const struct ledger_command *command, enum ledge
     }
 }
 
-void ledger_withdraw(uint64_t id)
+void id_join_withdraw(uint64_t id)
 {
     take_lock();
     struct entry *entry = map_get(&entries, id);
@@ -216,7 +216,7 @@ static struct entry *find_and_look_ahead(uint64_t id)
 }
 
 /* Copies the launch, and takes over its span if that is still open. */
-static void claim(uint64_t id, struct launch *launch)
+static void claim(uint64_t id, struct expected_launch *launch)
 {
     take_lock();
     struct entry *entry = find_and_look_ahead(id);
@@ -226,7 +226,7 @@ static void claim(uint64_t id, struct launch *launch)
         entry->launch.span = 0;
         detach(entry);
         append(list, entry);
-        if (list->count > LEDGER_MAX_REPORTED) {
+        if (list->count > ID_JOIN_MAX_REPORTED) {
             discard(list->oldest);
             __builtin_prefetch(&entries.entries[map_home(&entries, list->oldest->id)], 1);
         }
@@ -235,11 +235,12 @@ static void claim(uint64_t id, struct launch *launch)
 }
 
 /* Member by member: the caller has just stored them, and a wider load would wait for that. */
-static void complete(struct ledger_command *command, const struct ledger_record *record, const struct launch *launch)
+static void complete(struct id_join_command *command, const struct id_join_record *record,
+                     const struct expected_launch *launch)
 {
-    const struct ledger_command *expected = &launch->command;
-    bool is_certain = launch->certainty == LEDGER_CERTAIN;
-    const struct ledger_command *told = &record->command;
+    const struct id_join_command *expected = &launch->command;
+    bool is_certain = launch->certainty == ID_JOIN_CERTAIN;
+    const struct id_join_command *told = &record->command;
     command->device = told->device ? told->device : expected->device;
     command->queue = !told->queue && command->device == expected->device ? expected->queue : told->queue;
     command->direction = told->direction;
@@ -253,7 +254,7 @@ static void complete(struct ledger_command *command, const struct ledger_record 
     }
 }
 
-static bool are_alike(const struct ledger_command *left, const struct ledger_command *right)
+static bool are_alike(const struct id_join_command *left, const struct id_join_command *right)
 {
     if (left->device != right->device || left->queue != right->queue || left->name != right->name)
         return false;
@@ -264,7 +265,7 @@ static bool are_alike(const struct ledger_command *left, const struct ledger_com
 }
 
 /* A launch of the same kernel must not begin twice: tools number the launches, and choose by that what to count. */
-static void correct(struct launch *launch, const struct ledger_command *command)
+static void correct(struct expected_launch *launch, const struct id_join_command *command)
 {
     if (launch->span && command->name && command->name == launch->command.name &&
         command->device == launch->command.device) {
@@ -277,11 +278,11 @@ static void correct(struct launch *launch, const struct ledger_command *command)
     }
 }
 
-void ledger_report(const struct ledger_record *record)
+void id_join_report(const struct id_join_record *record)
 {
-    struct launch launch;
+    struct expected_launch launch;
     claim(record->id, &launch);
-    struct ledger_command command;
+    struct id_join_command command;
     complete(&command, record, &launch);
     if (!launch.span || !are_alike(&command, &launch.command))
         correct(&launch, &command);
@@ -292,7 +293,7 @@ void ledger_report(const struct ledger_record *record)
     (void)pitot_span_end(launch.span, record->state, &times);
 }
 
-void ledger_note_dropped(uint64_t count)
+void id_join_note_dropped(uint64_t count)
 {
     if (count)
         has_dropped = true;
@@ -300,7 +301,7 @@ void ledger_note_dropped(uint64_t count)
         runtime, count, "the runtime dropped device records, so kernels or copies are missing or of unknown outcome");
 }
 
-void ledger_close(void)
+void id_join_close(void)
 {
     if (has_dropped)
         return;
@@ -308,7 +309,7 @@ void ledger_close(void)
     take_lock();
     for (struct entry *entry = awaited.oldest, *newer; entry; entry = newer) {
         newer = entry->newer;
-        if (entry->launch.certainty == LEDGER_TENTATIVE) {
+        if (entry->launch.certainty == ID_JOIN_TENTATIVE) {
             detach(entry);
             map_remove(&entries, entry->id);
             append(&withdrawn, entry);

@@ -1,5 +1,5 @@
 /* Commands of CPU devices that take turns. */
-#include "adapters/opencl/turns.h"
+#include "adapters/opencl/serializer.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -14,8 +14,8 @@
 #define PATIENCE_NS (5 * NS_PER_SECOND)
 #define WATCH_INTERVAL_NS (NS_PER_SECOND / 4)
 
-struct turn {
-    struct turn *next;
+struct serialized_command {
+    struct serialized_command *next;
     uintptr_t serial; /* what a callback knows it by, since one may come after it has been freed */
     struct counted_device *device;
     struct queue *lane; /* its queue if that is in order, and else NULL. Turns of one lane never overlap anyway */
@@ -44,8 +44,8 @@ static ARRAY(cl_event) longer_list; /* guarded by `order` */
 
 static struct {
     struct lock lock; /* guards this and every listed turn. Never held across a call into the runtime or a tool */
-    struct turn *oldest;
-    struct turn *newest;
+    struct serialized_command *oldest;
+    struct serialized_command *newest;
     uintptr_t last_serial;
     unsigned open_count; /* of those that are not stuck */
     unsigned runaway_count;
@@ -68,17 +68,18 @@ static void after_fork_in_child(void)
 
 __attribute__((constructor)) static void initialize(void)
 {
-    static const pitot_pool_options options = {.size = sizeof options, .object_size = sizeof(struct turn)};
+    static const pitot_pool_options options = {.size = sizeof options,
+                                               .object_size = sizeof(struct serialized_command)};
     (void)pitot_pool_create(&options, &pool);
     pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
-void turns_note_user_events(int change)
+void serializer_note_user_events(int change)
 {
     unset_user_events += change;
 }
 
-bool turns_have_begun(void)
+bool serializer_has_begun(void)
 {
     lock_take(&turns.lock);
     bool have_begun = turns.last_serial != 0;
@@ -104,12 +105,12 @@ static void open_gate(cl_event gate)
 /* Needs the lock. */
 static void spoil_open_turns(void)
 {
-    for (struct turn *turn = turns.oldest; turn; turn = turn->next)
+    for (struct serialized_command *turn = turns.oldest; turn; turn = turn->next)
         turn->has_overlapped |= turn->is_open;
 }
 
 /* Needs the lock. */
-static void mark_open(struct turn *turn)
+static void mark_open(struct serialized_command *turn)
 {
     turn->is_open = true;
     turn->opened_ns = clock_ns();
@@ -120,7 +121,7 @@ static void mark_open(struct turn *turn)
         meter_start(&turn->device->meter, turn->sample, &turn->start);
 }
 
-static bool may_open(const struct turn *turn)
+static bool may_open(const struct serialized_command *turn)
 {
     return turn->is_ready && !turn->is_open && !(turn->lane && turn->lane->is_stuck);
 }
@@ -128,7 +129,7 @@ static bool may_open(const struct turn *turn)
 /* Needs the lock, and drops it. */
 static void advance_and_unlock(void)
 {
-    struct turn *turn = turns.open_count ? NULL : turns.oldest;
+    struct serialized_command *turn = turns.open_count ? NULL : turns.oldest;
     while (turn && !may_open(turn))
         turn = turn->next;
     cl_event gate = turn ? turn->gate : NULL;
@@ -140,7 +141,7 @@ static void advance_and_unlock(void)
     open_gate(gate);
 }
 
-static bool share_lane(const struct turn *left, const struct turn *right)
+static bool share_lane(const struct serialized_command *left, const struct serialized_command *right)
 {
     return left->lane && left->lane == right->lane;
 }
@@ -148,10 +149,11 @@ static bool share_lane(const struct turn *left, const struct turn *right)
 /* Needs the lock. */
 static void pass_over_stuck_turn(void)
 {
-    struct turn *holder = turns.oldest;
+    struct serialized_command *holder = turns.oldest;
     while (holder && (!holder->is_open || holder->is_stuck))
         holder = holder->next;
-    const struct turn *waiter = holder && clock_ns() - holder->opened_ns > PATIENCE_NS ? turns.oldest : NULL;
+    const struct serialized_command *waiter =
+        holder && clock_ns() - holder->opened_ns > PATIENCE_NS ? turns.oldest : NULL;
     while (waiter && (!may_open(waiter) || share_lane(waiter, holder)))
         waiter = waiter->next;
     if (!waiter)
@@ -169,7 +171,7 @@ static void pass_over_stuck_turn(void)
 static void open_all_behind_stuck_callback(void)
 {
     turns.is_behind_callback |= turns.oldest && turns.callback_count && clock_ns() - turns.progress_ns > PATIENCE_NS;
-    for (struct turn *turn = turns.oldest; turn && turns.is_behind_callback;) {
+    for (struct serialized_command *turn = turns.oldest; turn && turns.is_behind_callback;) {
         if (turn->is_open || !turn->gate) {
             turn = turn->next;
             continue;
@@ -202,9 +204,9 @@ static void *watch(void *unused)
 }
 
 /* Needs the lock. */
-static struct turn *find_turn(const void *serial)
+static struct serialized_command *find_turn(const void *serial)
 {
-    struct turn *turn = turns.oldest;
+    struct serialized_command *turn = turns.oldest;
     while (turn && turn->serial < (uintptr_t)serial)
         turn = turn->next;
     return turn && turn->serial == (uintptr_t)serial ? turn : NULL;
@@ -213,7 +215,7 @@ static struct turn *find_turn(const void *serial)
 static void make_ready(const void *serial)
 {
     lock_take(&turns.lock);
-    struct turn *turn = find_turn(serial);
+    struct serialized_command *turn = find_turn(serial);
     if (turn && !turn->is_ready) {
         turn->is_ready = true;
         turns.unready_count--;
@@ -249,7 +251,7 @@ static void CL_CALLBACK on_running(cl_event event, cl_int status, void *serial)
     (void)event;
     (void)status;
     lock_take(&turns.lock);
-    struct turn *turn = find_turn(serial);
+    struct serialized_command *turn = find_turn(serial);
     if (turn && turn->is_stuck && !turn->is_runaway) {
         turn->is_runaway = true;
         turns.runaway_count++;
@@ -279,7 +281,7 @@ static void CL_CALLBACK do_nothing(void *unused)
 }
 
 /* Not a marker, which PoCL makes wait for all that came before it, also in a queue that is out of order. */
-static void enqueue_scout(struct turn *turn, struct wait_list waits)
+static void enqueue_scout(struct serialized_command *turn, struct wait_list waits)
 {
     if (NEXT(clEnqueueNativeKernel)(turn->queue, do_nothing, NULL, 0, 0, NULL, NULL, waits.count, waits.events,
                                     &turn->scout) != CL_SUCCESS)
@@ -287,7 +289,7 @@ static void enqueue_scout(struct turn *turn, struct wait_list waits)
 }
 
 /* Needs `order`. */
-static void add_gate(struct turn *turn, struct wait_list *waits)
+static void add_gate(struct serialized_command *turn, struct wait_list *waits)
 {
     cl_context context = NULL;
     NEXT(clGetCommandQueueInfo)(turn->queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
@@ -306,17 +308,18 @@ static void add_gate(struct turn *turn, struct wait_list *waits)
     *waits = (struct wait_list){waits->count + 1, longer_list.items};
 }
 
-struct turn *turn_prepare(struct counted_device *device, struct queue *queue, cl_command_queue handle,
-                          const pitot_sample *sample, struct wait_list *waits)
+struct serialized_command *serializer_prepare(struct counted_device *device, struct queue *queue,
+                                              cl_command_queue handle, const pitot_sample *sample,
+                                              struct wait_list *waits)
 {
     void *memory;
     if (turns.is_in_child || !waits->count != !waits->events || pitot_pool_allocate(pool, &memory) != PITOT_OK)
         return NULL;
-    struct turn *turn = memory;
+    struct serialized_command *turn = memory;
     opencl_lock();
     struct queue *lane = queue->is_out_of_order ? NULL : queue;
     opencl_unlock();
-    *turn = (struct turn){
+    *turn = (struct serialized_command){
         .device = device, .lane = lane, .holders = 1, .sample = sample, .queue = handle, .holds_order = take_order()};
     if (turn->holds_order)
         add_gate(turn, waits);
@@ -339,7 +342,7 @@ static void start_watchdog(void)
 }
 
 /* Lists the turn, not yet ready. Returns whether it is the first to compete with another lane. */
-static bool list_turn(struct turn *turn)
+static bool list_turn(struct serialized_command *turn)
 {
     lock_take(&turns.lock);
     bool competes = turns.newest && !share_lane(turns.newest, turn);
@@ -360,7 +363,7 @@ static bool list_turn(struct turn *turn)
     return is_first_to_compete;
 }
 
-void turn_enqueued(struct turn *turn, cl_event event)
+void serializer_enqueued(struct serialized_command *turn, cl_event event)
 {
     cl_event scout = turn->scout;
     turn->event = event;
@@ -387,10 +390,10 @@ void turn_enqueued(struct turn *turn, cl_event event)
 }
 
 /* Needs the lock. */
-static void unlist(const struct turn *turn)
+static void unlist(const struct serialized_command *turn)
 {
-    struct turn *before = NULL;
-    struct turn **link = &turns.oldest;
+    struct serialized_command *before = NULL;
+    struct serialized_command **link = &turns.oldest;
     for (; *link && *link != turn; link = &before->next)
         before = *link;
     if (!*link) /* in the child of a fork */
@@ -407,7 +410,7 @@ static void unlist(const struct turn *turn)
 }
 
 /* Needs the lock, and drops it. */
-static void release_and_unlock(struct turn *turn)
+static void release_and_unlock(struct serialized_command *turn)
 {
     bool is_last = --turn->holders == 0;
     if (is_last)
@@ -417,10 +420,10 @@ static void release_and_unlock(struct turn *turn)
         (void)pitot_pool_free(pool, turn);
 }
 
-struct turn *turn_hold(cl_event event)
+struct serialized_command *serializer_hold(cl_event event)
 {
     lock_take(&turns.lock);
-    struct turn *turn = turns.newest && turns.newest->event == event ? turns.newest : turns.oldest;
+    struct serialized_command *turn = turns.newest && turns.newest->event == event ? turns.newest : turns.oldest;
     while (turn && turn->event != event)
         turn = turn->next;
     if (turn)
@@ -429,13 +432,13 @@ struct turn *turn_hold(cl_event event)
     return turn;
 }
 
-void turn_release(struct turn *turn)
+void serializer_release(struct serialized_command *turn)
 {
     lock_take(&turns.lock);
     release_and_unlock(turn);
 }
 
-struct turn *turns_enter_callback(struct turn *held)
+struct serialized_command *serializer_enter_callback(struct serialized_command *held)
 {
     lock_take(&turns.lock);
     if (turns.callback_count++ == 0)
@@ -446,21 +449,21 @@ struct turn *turns_enter_callback(struct turn *held)
     if (needs_watchdog)
         start_watchdog();
     if (held && !is_counted)
-        turn_release(held);
+        serializer_release(held);
     return is_counted ? held : NULL;
 }
 
-void turns_leave_callback(struct turn *held)
+void serializer_leave_callback(struct serialized_command *held)
 {
     lock_take(&turns.lock);
     if (--turns.callback_count == 0)
         turns.is_behind_callback = false;
     lock_drop(&turns.lock);
     if (held)
-        turn_release(held);
+        serializer_release(held);
 }
 
-void turn_end(struct turn *turn)
+void serializer_end(struct serialized_command *turn)
 {
     lock_take(&turns.lock);
     if (turn->is_let_go && !turn->is_open)

@@ -1,6 +1,6 @@
 /* Allocations of device memory, by address. Each adapter compiles its own copy. Safe from any thread. */
-#ifndef ADAPTERS_LEDGER_ALLOCATIONS_H
-#define ADAPTERS_LEDGER_ALLOCATIONS_H
+#ifndef ADAPTERS_CORRELATION_ALLOCATIONS_H
+#define ADAPTERS_CORRELATION_ALLOCATIONS_H
 
 #include <pitot/runtime.h>
 

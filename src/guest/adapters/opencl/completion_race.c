@@ -1,5 +1,6 @@
-/* Commands in flight. Only the thread that has claimed a flight touches its event or takes it off its queue's list. */
-#include "adapters/opencl/flights.h"
+/* The race between a callback and a wait to end a command. Only the thread that has claimed a command touches its event
+ * or takes it off its queue's list. */
+#include "adapters/opencl/completion_race.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,13 +19,13 @@ enum {
 #define CLAIM_PATIENCE_NS NS_PER_SECOND
 
 /* Guarded by the adapter's lock. Freed once it has ended and its callback has come. */
-struct flight {
-    struct flight *older;
-    struct flight *newer;
+struct pending_command {
+    struct pending_command *older;
+    struct pending_command *newer;
     struct queue *queue;
     cl_event event;
     pitot_span span;
-    struct turn *turn;
+    struct serialized_command *serialized;
     struct check *check;
     uint64_t serial;
     pthread_t claimer;
@@ -49,7 +50,7 @@ static struct queue *watched_queues;
 static uint64_t last_serial;
 static _Atomic long unended_count;
 
-FAST_THREAD_LOCAL unsigned flights_locked_events;
+FAST_THREAD_LOCAL unsigned completion_race_locked_events;
 
 static cl_int execution_status(cl_event event)
 {
@@ -63,13 +64,13 @@ static bool read_time(cl_event event, cl_profiling_info name, uint64_t *ns)
     return NEXT(clGetEventProfilingInfo)(event, name, sizeof *ns, ns, NULL) == CL_SUCCESS;
 }
 
-static ALWAYS_INLINE void report_end(const struct flight *flight, cl_int status)
+static ALWAYS_INLINE void report_end(const struct pending_command *command, cl_int status)
 {
-    if (UNLIKELY(flight->turn))
-        turn_end(flight->turn);
-    cl_event event = flight->event;
+    if (UNLIKELY(command->serialized))
+        serializer_end(command->serialized);
+    cl_event event = command->event;
     pitot_device_times times = {0};
-    if (status == CL_COMPLETE && !flight->has_false_times &&
+    if (status == CL_COMPLETE && !command->has_false_times &&
         read_time(event, CL_PROFILING_COMMAND_END, &times.end_ns)) {
         read_time(event, CL_PROFILING_COMMAND_QUEUED, &times.queued_ns);
         read_time(event, CL_PROFILING_COMMAND_SUBMIT, &times.submit_ns);
@@ -77,9 +78,9 @@ static ALWAYS_INLINE void report_end(const struct flight *flight, cl_int status)
     } else if (status == CL_COMPLETE) {
         status = execution_status(event); /* PoCL calls back with success for a command that had already failed */
     }
-    if (UNLIKELY(flight->check))
-        check_end(flight->check, status < 0 ? 0 : flight->span);
-    (void)pitot_span_end(flight->span, status < 0 ? PITOT_STATE_FAILED : PITOT_STATE_DONE, &times);
+    if (UNLIKELY(command->check))
+        check_end(command->check, status < 0 ? 0 : command->span);
+    (void)pitot_span_end(command->span, status < 0 ? PITOT_STATE_FAILED : PITOT_STATE_DONE, &times);
     NEXT(clReleaseEvent)(event);
 }
 
@@ -90,52 +91,52 @@ static void count_unended(int change)
     atomic_store_explicit(&unended_count, count + change, memory_order_release);
 }
 
-static void claim(struct flight *flight)
+static void claim(struct pending_command *command)
 {
-    flight->is_claimed = true;
-    flight->claimer = pthread_self();
+    command->is_claimed = true;
+    command->claimer = pthread_self();
 }
 
-/* Ends a claimed flight, and returns the next on its queue. Call it without the lock; it returns with the lock. */
-static struct flight *end_and_lock(struct flight *flight, cl_int status)
+/* Ends a claimed command, and returns the next on its queue. Call it without the lock; it returns with the lock. */
+static struct pending_command *end_and_lock(struct pending_command *command, cl_int status)
 {
-    report_end(flight, status);
+    report_end(command, status);
     opencl_lock();
-    struct flight *newer = flight->newer;
-    *(flight->older ? &flight->older->newer : &flight->queue->oldest) = newer;
-    *(newer ? &newer->older : &flight->queue->newest) = flight->older;
-    flight->has_ended = true;
+    struct pending_command *newer = command->newer;
+    *(command->older ? &command->older->newer : &command->queue->oldest) = newer;
+    *(newer ? &newer->older : &command->queue->newest) = command->older;
+    command->has_ended = true;
     count_unended(-1);
-    if (flight->was_called_back || !flight->has_callback)
-        (void)pitot_pool_free(pool, flight);
+    if (command->was_called_back || !command->has_callback)
+        (void)pitot_pool_free(pool, command);
     return newer;
 }
 
 static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *user)
 {
     (void)event;
-    struct flight *flight = user;
+    struct pending_command *command = user;
     opencl_lock();
-    flight->was_called_back = true;
-    flight->called_back_status = status;
-    if (flight->has_ended) {
-        (void)pitot_pool_free(pool, flight);
-    } else if (!flight->is_claimed) {
-        claim(flight);
+    command->was_called_back = true;
+    command->called_back_status = status;
+    if (command->has_ended) {
+        (void)pitot_pool_free(pool, command);
+    } else if (!command->is_claimed) {
+        claim(command);
         opencl_unlock();
-        end_and_lock(flight, status);
+        end_and_lock(command, status);
     }
     opencl_unlock();
 }
 
 /* Needs the lock. */
-static void link_flight(struct flight *flight)
+static void link_command(struct pending_command *command)
 {
-    struct queue *queue = flight->queue;
-    flight->serial = ++last_serial;
-    flight->older = queue->newest;
-    *(queue->newest ? &queue->newest->newer : &queue->oldest) = flight;
-    queue->newest = flight;
+    struct queue *queue = command->queue;
+    command->serial = ++last_serial;
+    command->older = queue->newest;
+    *(queue->newest ? &queue->newest->newer : &queue->oldest) = command;
+    queue->newest = command;
     count_unended(+1);
     if (!queue->is_watched) {
         queue->is_watched = true;
@@ -146,17 +147,17 @@ static void link_flight(struct flight *flight)
 
 __attribute__((constructor)) static void create_pool(void)
 {
-    static const pitot_pool_options options = {.size = sizeof options, .object_size = sizeof(struct flight)};
+    static const pitot_pool_options options = {.size = sizeof options, .object_size = sizeof(struct pending_command)};
     (void)pitot_pool_create(&options, &pool);
 }
 
-void flights_add(struct queue *queue, cl_event event, pitot_span span, struct turn *turn, struct check *check,
-                 bool has_false_times)
+void completion_race_add(struct queue *queue, cl_event event, pitot_span span, struct serialized_command *serialized,
+                         struct check *check, bool has_false_times)
 {
     void *memory;
     if (pitot_pool_allocate(pool, &memory) != PITOT_OK) {
-        if (turn)
-            turn_end(turn);
+        if (serialized)
+            serializer_end(serialized);
         if (check)
             check_end(check, 0);
         NEXT(clReleaseEvent)(event);
@@ -164,48 +165,48 @@ void flights_add(struct queue *queue, cl_event event, pitot_span span, struct tu
         return;
     }
     /* It starts claimed, so a callback that comes before it is listed leaves the end to us. */
-    struct flight *flight = memory;
-    *flight = (struct flight){.queue = queue,
-                              .event = event,
-                              .span = span,
-                              .turn = turn,
-                              .check = check,
-                              .has_false_times = has_false_times,
-                              .is_claimed = true};
-    /* OpenCL 1.0 has no callbacks. Without one, only a wait ends the flight. */
+    struct pending_command *command = memory;
+    *command = (struct pending_command){.queue = queue,
+                                        .event = event,
+                                        .span = span,
+                                        .serialized = serialized,
+                                        .check = check,
+                                        .has_false_times = has_false_times,
+                                        .is_claimed = true};
+    /* OpenCL 1.0 has no callbacks. Without one, only a wait ends the command. */
     bool has_callback =
-        !queue->locks_events && NEXT(clSetEventCallback)(event, CL_COMPLETE, on_complete, flight) == CL_SUCCESS;
+        !queue->locks_events && NEXT(clSetEventCallback)(event, CL_COMPLETE, on_complete, command) == CL_SUCCESS;
 
     opencl_lock();
-    bool is_over = flight->was_called_back;
-    flight->has_callback = has_callback;
-    flight->is_claimed = false;
+    bool is_over = command->was_called_back;
+    command->has_callback = has_callback;
+    command->is_claimed = false;
     if (!is_over)
-        link_flight(flight);
+        link_command(command);
     opencl_unlock();
     if (is_over) {
-        report_end(flight, flight->called_back_status);
-        (void)pitot_pool_free(pool, flight);
+        report_end(command, command->called_back_status);
+        (void)pitot_pool_free(pool, command);
     }
 }
 
-/* Asks the runtime about an unclaimed flight. Needs the lock, and drops it meanwhile. Sets `*next`. */
-static bool end_if_over(struct flight *flight, struct flight **next)
+/* Asks the runtime about an unclaimed command. Needs the lock, and drops it meanwhile. Sets `*next`. */
+static bool end_if_over(struct pending_command *command, struct pending_command **next)
 {
-    claim(flight);
+    claim(command);
     opencl_unlock();
-    cl_int status = execution_status(flight->event);
+    cl_int status = execution_status(command->event);
     if (status > CL_COMPLETE) {
         opencl_lock();
-        if (!flight->was_called_back) {
-            flight->is_claimed = false;
-            *next = flight->newer;
+        if (!command->was_called_back) {
+            command->is_claimed = false;
+            *next = command->newer;
             return false;
         }
         opencl_unlock(); /* the callback came meanwhile, and left the end to us */
-        status = flight->called_back_status;
+        status = command->called_back_status;
     }
-    *next = end_and_lock(flight, status);
+    *next = end_and_lock(command, status);
     return true;
 }
 
@@ -218,14 +219,14 @@ static bool is_awaited(const struct walk *walk, cl_event event)
     return false;
 }
 
-/* Lets the thread that has claimed a flight get on. Needs the lock, and drops it meanwhile. False if that is futile:
+/* Lets the thread that has claimed a command get on. Needs the lock, and drops it meanwhile. False if that is futile:
  * the claimer is this thread, in a tool's callback, or has taken too long. */
-static bool yield_to_claimer(const struct flight *flight, struct walk *walk)
+static bool yield_to_claimer(const struct pending_command *command, struct walk *walk)
 {
     uint64_t now_ns = clock_ns();
     if (!walk->deadline_ns)
         walk->deadline_ns = now_ns + CLAIM_PATIENCE_NS;
-    if (pthread_equal(flight->claimer, pthread_self()) || now_ns > walk->deadline_ns)
+    if (pthread_equal(command->claimer, pthread_self()) || now_ns > walk->deadline_ns)
         return false;
     opencl_unlock();
     back_off(&walk->rounds_waited);
@@ -239,23 +240,23 @@ static void settle_queue(struct queue *queue, struct walk *walk)
     int misses_left = queue->is_out_of_order ? OUT_OF_ORDER_MISSES : IN_ORDER_MISSES;
     int passes_left = queue->is_out_of_order && walk->awaited_count ? MAX_PASSED_OVER : 0;
     uint64_t done_serial = 0; /* after a wait the walk starts over, and must not spend its bounds twice */
-    struct flight *flight = queue->oldest;
-    while (flight && flight->serial <= walk->last_serial && (misses_left > 0 || passes_left > 0)) {
-        uint64_t serial = flight->serial;
+    struct pending_command *command = queue->oldest;
+    while (command && command->serial <= walk->last_serial && (misses_left > 0 || passes_left > 0)) {
+        uint64_t serial = command->serial;
         if (serial <= done_serial) {
-            flight = flight->newer;
+            command = command->newer;
             continue;
         }
-        if (misses_left <= 0 && !is_awaited(walk, flight->event)) {
+        if (misses_left <= 0 && !is_awaited(walk, command->event)) {
             passes_left--;
-            flight = flight->newer;
-        } else if (!flight->is_claimed) {
-            misses_left -= !end_if_over(flight, &flight);
-        } else if (yield_to_claimer(flight, walk)) {
-            flight = queue->oldest;
+            command = command->newer;
+        } else if (!command->is_claimed) {
+            misses_left -= !end_if_over(command, &command);
+        } else if (yield_to_claimer(command, walk)) {
+            command = queue->oldest;
             continue;
         } else {
-            flight = flight->newer;
+            command = command->newer;
         }
         done_serial = serial;
     }
@@ -275,9 +276,9 @@ static void unwatch_idle_queues(void)
 }
 
 /* Every queue, since what was waited for may have depended on any of them. */
-void flights_settle(cl_uint awaited_count, const cl_event *awaited)
+void completion_race_settle(cl_uint awaited_count, const cl_event *awaited)
 {
-    if (!atomic_load_explicit(&unended_count, memory_order_acquire) || UNLIKELY(flights_locked_events))
+    if (!atomic_load_explicit(&unended_count, memory_order_acquire) || UNLIKELY(completion_race_locked_events))
         return;
     opencl_lock();
     struct walk walk = {awaited_count, awaited, last_serial, 0, 0};
@@ -290,13 +291,13 @@ void flights_settle(cl_uint awaited_count, const cl_event *awaited)
     opencl_unlock();
 }
 
-bool flights_hold(cl_event event)
+bool completion_race_holds(cl_event event)
 {
     const struct queue *queue = queue_of_event(event);
     opencl_lock();
-    const struct flight *flight = queue ? queue->newest : NULL;
-    while (flight && flight->event != event)
-        flight = flight->older;
+    const struct pending_command *command = queue ? queue->newest : NULL;
+    while (command && command->event != event)
+        command = command->older;
     opencl_unlock();
-    return flight != NULL;
+    return command != NULL;
 }

@@ -1,30 +1,30 @@
-/* The launches of a runtime that reports its device's work late, by the vendor's correlation id. Each adapter compiles
- * its own copy, and so has its own ledger.
+/* Joins the late activity records of a runtime to the launches that made them, by the vendor's correlation id. Each
+ * adapter compiles its own copy, and so has its own join.
  *
- *     in the launching call, before the vendor acts    ledger_expect()
- *     if that call then fails, or runs nothing         ledger_withdraw()
- *     for each activity record                         ledger_report()
- *     at exit, after the last flush                    ledger_close()
+ *     in the launching call, before the vendor acts    id_join_expect()
+ *     if that call then fails, or runs nothing         id_join_withdraw()
+ *     for each activity record                         id_join_report()
+ *     at exit, after the last flush                    id_join_close()
  *
  * Records may come in any order, on any thread, several for one id, and before their call has returned. A launch whose
  * record is lost stays open, which on a device with a report delay reads as an unknown outcome.
  *
  * Every function is safe from any thread, and may run tools' callbacks: hold no lock. The child of a fork starts with
- * an empty ledger. */
-#ifndef ADAPTERS_LEDGER_LEDGER_H
-#define ADAPTERS_LEDGER_LEDGER_H
+ * an empty join. */
+#ifndef ADAPTERS_CORRELATION_ID_JOIN_H
+#define ADAPTERS_CORRELATION_ID_JOIN_H
 
 #include <pitot/runtime.h>
 
 enum {
     /* Beyond this many launches with no record, the oldest becomes an unknown id, with a warning. */
-    LEDGER_MAX_AWAITED = 1 << 16,
+    ID_JOIN_MAX_AWAITED = 1 << 16,
     /* A launch that has had a record waits for more until this many others of its certainty have had one since. */
-    LEDGER_MAX_REPORTED = 1 << 12,
+    ID_JOIN_MAX_REPORTED = 1 << 12,
 };
 
 /* A kernel if it has a name, and else a copy. */
-struct ledger_command {
+struct id_join_command {
     pitot_device *device;
     uint32_t queue;
     pitot_direction direction;
@@ -34,41 +34,41 @@ struct ledger_command {
     uint64_t group[3];
 };
 
-enum ledger_certainty {
+enum id_join_certainty {
     /* The call makes this command. It is corrected if its record shows other details. */
-    LEDGER_CERTAIN,
+    ID_JOIN_CERTAIN,
     /* The call makes any number of commands, even none, as a graph launch does. What is expected only stands in for
      * them until the first record, so that a crash shows the launch: name it for the call, such as "(graph)". */
-    LEDGER_TENTATIVE,
+    ID_JOIN_TENTATIVE,
 };
 
-struct ledger_record {
+struct id_join_record {
     uint64_t id;
     /* A device, queue, size, grid or group that is left 0 is taken from the launch, if that can know it. */
-    struct ledger_command command;
+    struct id_join_command command;
     pitot_state state; /* PITOT_STATE_OPEN for one that was still running at exit */
-    uint64_t start_ns; /* by the clock of ledger_start(); 0 is unknown */
+    uint64_t start_ns; /* by the clock of id_join_start(); 0 is unknown */
     uint64_t end_ns;
 };
 
 /* Call once, before all else, and outside any traced call if possible: a record with an unknown id is shown as launched
  * at this moment. `read_clock` gives the time now on the clock of the records, or 0; it may be NULL, and then device
  * times are only as exact as records are prompt. False if there is no memory, and then call nothing else. */
-bool ledger_start(pitot_runtime *runtime, uint64_t (*read_clock)(void));
+bool id_join_start(pitot_runtime *runtime, uint64_t (*read_clock)(void));
 
 /* Call between pitot_call_enter() and pitot_call_exit(), also while tracing is paused. With no device in `command`,
- * nothing shows until a record comes. An id that is still in the ledger passes to the new launch. */
-void ledger_expect(uint64_t id, const struct ledger_command *command, enum ledger_certainty certainty);
+ * nothing shows until a record comes. An id that is still in the join passes to the new launch. */
+void id_join_expect(uint64_t id, const struct id_join_command *command, enum id_join_certainty certainty);
 
 /* Does nothing if the id is unknown, or has had a record. */
-void ledger_withdraw(uint64_t id);
+void id_join_withdraw(uint64_t id);
 
-void ledger_report(const struct ledger_record *record);
+void id_join_report(const struct id_join_record *record);
 
 /* Tells the user that the vendor dropped `count` records. */
-void ledger_note_dropped(uint64_t count);
+void id_join_note_dropped(uint64_t count);
 
-/* Withdraws the tentative launches that have had no record, unless records were dropped. The ledger stays usable. */
-void ledger_close(void);
+/* Withdraws the tentative launches that have had no record, unless records were dropped. The join stays usable. */
+void id_join_close(void);
 
 #endif

@@ -1,5 +1,5 @@
 /* Allocations of device memory, by address. */
-#include "adapters/ledger/allocations.h"
+#include "adapters/correlation/allocations.h"
 
 #include <stdlib.h>
 
