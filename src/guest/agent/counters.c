@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/definitions.h"
+#include "agent/span_fields.h"
 #include "agent/spans.h"
 #include "base/array.h"
 #include "base/map.h"
@@ -156,7 +157,7 @@ static bool write_part(struct sender *sender, const pitot_record *record, uint32
 }
 
 /* The raw counters are the first of a record's values. */
-static bool write_sample(struct sender *sender, const pitot_record *record)
+static bool write_counts(struct sender *sender, const pitot_record *record)
 {
     const pitot_counter_layout *layout = record->counters.layout;
     const pitot_metric_description *last = layout->counter_count ? layout->counters[layout->counter_count - 1] : NULL;
@@ -177,7 +178,7 @@ void record_counters(const pitot_record *record, void *user)
     if (!sender)
         return;
     bool has_set = is_defined(sender, record->counters.layout->id) || define_counter_set(sender, record);
-    if (!has_set || !write_sample(sender, record))
+    if (!has_set || !write_counts(sender, record))
         sender_count_loss(LOSS_NO_ROOM);
     sender_close(sender);
 }

@@ -14,9 +14,6 @@ struct span_settings {
 bool record_span_begin(const pitot_record *record, void *user);
 void record_span_end(const pitot_record *record, void *user);
 
-/* Makes a struct dispatch_record. */
-void fill_dispatch(void *memory, const pitot_record *record, uint64_t call_id);
-
 /* These two need no `user`. */
 bool record_range_begin(const pitot_record *range, void *user);
 void record_range_end(const pitot_record *range, void *user);

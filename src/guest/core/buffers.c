@@ -1,14 +1,12 @@
-/* A tool's buffers: their life, and the consumer thread. */
+/* A tool's buffers: how they are made and destroyed. */
 #include "core/buffers.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/futex.h"
-#include "base/lock.h"
 #include "base/options.h"
 #include "base/own_threads.h"
-#include "core/contexts.h"
+#include "core/threads.h"
 #include "core/tools.h"
 #include "memory/allocator.h"
 
@@ -19,60 +17,6 @@ enum {
     WANTED_CHUNKS = 64,
     WRITERS_BYTES = MAX_BUFFER_WRITERS * sizeof(struct buffer_writer),
 };
-#define LONGEST_SLEEP_NS (3600 * NS_PER_SECOND)
-
-struct handles buffer_handles = HANDLES_OF(struct pitot_buffer);
-
-static FAST_THREAD_LOCAL const pitot_buffer *consumed_here;
-
-static void deliver_batch(uint32_t writer_id, const void *bytes, size_t size, void *user)
-{
-    (void)writer_id;
-    const pitot_buffer *buffer = user;
-    const pitot_record *records[MAX_BUFFER_CHUNK_BYTES / RECORD_COMMON_BYTES];
-    size_t count = 0;
-    for (const char *entry = bytes; entry < (const char *)bytes + size; entry += *(const buffer_entry_size *)entry)
-        records[count++] = (const pitot_record *)(entry + sizeof(buffer_entry_size));
-    buffer->options.on_batch(records, count, buffer->options.user);
-}
-
-static void reclaim_idle_chunks(pitot_buffer *buffer)
-{
-    atomic_store(&buffer->is_reclaiming, true);
-    threads_fence();
-    for (uint32_t i = MIN(threads_count(), (uint32_t)MAX_BUFFER_WRITERS); i-- > 0;) {
-        struct buffer_writer *writer = &buffer->writers[i];
-        if (!atomic_load(&writer->is_busy) && writer->ring.chunk)
-            ring_seal(&writer->ring);
-    }
-    atomic_store(&buffer->is_reclaiming, false);
-}
-
-static void *consume(void *argument)
-{
-    pitot_buffer *buffer = argument;
-    consumed_here = buffer;
-    atomic_store(&buffer->consumer_id, (uint32_t)gettid());
-    uint64_t interval_ns = (uint64_t)buffer->options.flush_interval_ms * NS_PER_MS;
-    bool is_pressed = false;
-    for (bool is_last_pass = false; !is_last_pass;) {
-        bool has_work = atomic_load(&buffer->is_closed) || buffer->flushes_asked != buffer->flushes_done;
-        uint64_t sleep_ns = interval_ns ? interval_ns : LONGEST_SLEEP_NS;
-        if (!has_work)
-            ring_wait(&buffer->reader, is_pressed ? NS_PER_MS : sleep_ns);
-        is_last_pass = atomic_load(&buffer->is_closed);
-        uint32_t asked = atomic_load(&buffer->flushes_asked);
-        if (ring_count_held(&buffer->ring) > buffer->ring.chunk_count / 2)
-            reclaim_idle_chunks(buffer);
-        ring_drain(&buffer->reader, deliver_batch, buffer);
-        /* A writer that was busy kept its chunk, and may now be idle with nobody left to ring. */
-        is_pressed = ring_count_held(&buffer->ring) == buffer->ring.chunk_count;
-        if (atomic_exchange(&buffer->flushes_done, asked) != asked)
-            futex_wake_all(&buffer->flushes_done);
-    }
-    atomic_store(&buffer->has_drained, true);
-    return NULL;
-}
 
 static void free_buffer(pitot_buffer *buffer)
 {
@@ -123,7 +67,7 @@ static pitot_status start_consumer(pitot_buffer *buffer)
         return FAILURE(PITOT_ERROR_STATE, "the tool has failed or been finalised");
     if (!tool_end_at_exit(tool) || !array_reserve(&tool->buffers, tool->buffers.count + 1))
         return FAILURE(PITOT_ERROR_MEMORY, "no memory for a buffer");
-    int error = own_thread_start(&buffer->consumer, consume, buffer);
+    int error = own_thread_start(&buffer->consumer, buffer_consume, buffer);
     if (error)
         return FAILURE(PITOT_ERROR_EXTERNAL, "cannot start a buffer's thread: %s", strerrordesc_np(error));
     tool->buffers.items[tool->buffers.count++] = buffer;
@@ -160,34 +104,6 @@ bool buffer_belongs_to(const pitot_buffer *buffer, const pitot_tool *tool)
     return handles_is_live(&buffer_handles, buffer) && buffer->tool == tool;
 }
 
-bool is_in_callback(void)
-{
-    return consumed_here || thread_is_in_section();
-}
-
-pitot_status pitot_buffer_flush(pitot_buffer *buffer)
-{
-    if (!handles_is_live(&buffer_handles, buffer))
-        return handles_refuse(buffer, "buffer", __func__);
-    if (buffer->fork_count != core.fork_count)
-        return FAILURE(PITOT_ERROR_STATE, "a buffer delivers nothing in the child of a fork");
-    uint32_t ticket = atomic_fetch_add(&buffer->flushes_asked, 1) + 1;
-    ring_wake_reader(&buffer->ring);
-    if (consumed_here == buffer)
-        return FAILURE(PITOT_ERROR_STATE, "on_batch cannot wait for its own buffer; the flush follows its return");
-
-    /* Another callback might be what on_batch is waiting for. */
-    uint64_t deadline_ns = is_in_callback() ? clock_ns() + PATIENCE_SECONDS * NS_PER_SECOND : UINT64_MAX;
-    for (uint32_t done; (int32_t)((done = atomic_load(&buffer->flushes_done)) - ticket) < 0;) {
-        if (atomic_load(&buffer->has_drained)) /* for the last time, at exit */
-            break;
-        if (clock_ns() > deadline_ns)
-            return FAILURE(PITOT_ERROR_TIMEOUT, "a flush from a callback took over %d seconds", PATIENCE_SECONDS);
-        futex_wait(&buffer->flushes_done, done, NS_PER_SECOND / 10);
-    }
-    return PITOT_OK;
-}
-
 pitot_status pitot_buffer_count_lost(const pitot_buffer *buffer, uint64_t *count)
 {
     if (!handles_is_live(&buffer_handles, buffer))
@@ -198,48 +114,17 @@ pitot_status pitot_buffer_count_lost(const pitot_buffer *buffer, uint64_t *count
     return PITOT_OK;
 }
 
-/* Takes the buffer, or with NULL any buffer, off its tool's list. Whoever gets it is the one to close it. */
-static pitot_buffer *unlist(pitot_tool *tool, const pitot_buffer *wanted)
+/* For good. */
+static void stop_its_contexts(const pitot_buffer *buffer)
 {
-    pitot_buffer *found = NULL;
     pthread_mutex_lock(&core.lock);
-    for (size_t i = tool->buffers.count; !found && i-- > 0;) {
-        if (!wanted || tool->buffers.items[i] == wanted) {
-            found = tool->buffers.items[i];
-            atomic_fetch_add(&tool->closing_buffers, 1);
-            tool->buffers.items[i] = tool->buffers.items[--tool->buffers.count];
+    for (pitot_context *context = core.contexts; context < core.contexts + core.context_count; context++) {
+        if (context->has_buffer && context->user == buffer) {
+            context->has_lost_buffer = true;
+            core_set_started(core.started & ~context_bit(context));
         }
     }
     pthread_mutex_unlock(&core.lock);
-    return found;
-}
-
-static void close_buffer(pitot_buffer *buffer)
-{
-    atomic_store(&buffer->is_closed, true);
-    if (buffer->fork_count == core.fork_count && consumed_here != buffer) { /* on_batch may be calling exit() */
-        ring_wake_reader(&buffer->ring);
-        pthread_join(buffer->consumer, NULL);
-    }
-    atomic_fetch_sub(&buffer->tool->closing_buffers, 1);
-}
-
-/* Bounded, since the thread that closes one may be waiting for us, or be lost to a fork. */
-static bool wait_for_other_closers(const pitot_tool *tool)
-{
-    uint64_t deadline_ns = clock_ns() + PATIENCE_SECONDS * NS_PER_SECOND;
-    for (unsigned round = 0; atomic_load(&tool->closing_buffers); back_off(&round)) {
-        if (clock_ns() > deadline_ns)
-            return false;
-    }
-    return true;
-}
-
-void buffers_close_all(pitot_tool *tool)
-{
-    for (pitot_buffer *buffer; (buffer = unlist(tool, NULL));)
-        close_buffer(buffer);
-    (void)wait_for_other_closers(tool);
 }
 
 pitot_status pitot_buffer_destroy(pitot_buffer *buffer)
@@ -248,12 +133,10 @@ pitot_status pitot_buffer_destroy(pitot_buffer *buffer)
         return handles_refuse(buffer, "buffer", __func__);
     if (is_in_callback())
         return FAILURE(PITOT_ERROR_STATE, "a buffer cannot be destroyed from a callback");
-    contexts_detach(buffer);
+    stop_its_contexts(buffer);
     if (!threads_wait_for_sections())
         return FAILURE(PITOT_ERROR_TIMEOUT, "a callback has run for over %d seconds", PATIENCE_SECONDS);
-    if (unlist(buffer->tool, buffer))
-        close_buffer(buffer);
-    else if (!wait_for_other_closers(buffer->tool))
+    if (!buffer_close(buffer))
         return FAILURE(PITOT_ERROR_TIMEOUT, "a last batch has run for over %d seconds", PATIENCE_SECONDS);
     free_buffer(buffer);
     return PITOT_OK;

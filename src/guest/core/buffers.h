@@ -52,6 +52,12 @@ void buffer_take_record(const pitot_record *record, void *user);
 /* Needs the core lock. */
 bool buffer_belongs_to(const pitot_buffer *buffer, const pitot_tool *tool);
 
+/* The body of a buffer's thread, whose argument is the buffer. */
+void *buffer_consume(void *argument);
+
+/* Delivers what is pending, and ends the consumer. False if another thread is doing that, and takes too long. */
+bool buffer_close(pitot_buffer *buffer);
+
 /* Delivers what is pending, and ends the consumers. The handles stay valid. */
 void buffers_close_all(pitot_tool *tool);
 

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "base/options.h"
-#include "core/contexts.h"
+#include "core/delivery.h"
 
 struct __attribute__((may_alias)) frame {
     /* Here and not in registers, which would have to be saved around the callback. Its thread is NULL if the call is

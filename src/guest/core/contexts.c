@@ -4,11 +4,7 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "core/buffers.h"
-
-static context_set context_bit(const pitot_context *context)
-{
-    return (context_set)1 << (context - core.contexts);
-}
+#include "core/threads.h"
 
 static void match(const pitot_context *context, pitot_runtime *runtime)
 {
@@ -73,6 +69,7 @@ static pitot_status add_context(pitot_tool *tool, const pitot_context_options *o
         .operations = operations ? operations->text : NULL,
     };
     if (options->buffer) {
+        context->has_buffer = true;
         context->on_end = buffer_take_record;
         context->user = options->buffer;
     }
@@ -131,46 +128,6 @@ pitot_status pitot_context_pause(pitot_context *context, bool is_paused)
     core_set_started(core.started);
     pthread_mutex_unlock(&core.lock);
     return PITOT_OK;
-}
-
-bool deliver_notice(const pitot_runtime *runtime, pitot_kind kind, const struct symbol *text, uint64_t lost_records)
-{
-    struct thread *thread = thread_get();
-    if (!thread)
-        return false;
-    struct section section = section_enter(thread);
-    pitot_record record = {
-        .kind = kind,
-        .state = PITOT_STATE_DONE,
-        .thread_id = thread->id,
-        .name_id = text ? text->id : 0,
-        .name = text ? text->text : "",
-        .runtime = &runtime->description,
-        .id = section_new_id(&section),
-        .call_id = thread_call_id(thread),
-        .start_ticks = core_ticks(),
-        .warning = {lost_records},
-    };
-    record.end_ticks = record.start_ticks;
-    /* Paused contexts get it too, or they could never hear of a resume. */
-    context_set listeners = runtime_listeners(runtime, kind) & core.started;
-    if (section_is_nested(&section))
-        listeners &= core.reentrant;
-    deliver_end(listeners, &record, thread_external_ids(thread));
-    section_leave(&section);
-    return listeners != 0;
-}
-
-void contexts_detach(const pitot_buffer *buffer)
-{
-    pthread_mutex_lock(&core.lock);
-    for (pitot_context *context = core.contexts; context < core.contexts + core.context_count; context++) {
-        if (context->on_end == buffer_take_record && context->user == buffer) {
-            context->has_lost_buffer = true;
-            core_set_started(core.started & ~context_bit(context));
-        }
-    }
-    pthread_mutex_unlock(&core.lock);
 }
 
 pitot_status pitot_context_stop(pitot_context *context)

@@ -6,7 +6,7 @@
 #include <pitot/marker.h>
 
 #include "base/private_api.h"
-#include "core/contexts.h"
+#include "core/delivery.h"
 
 /* With no tool a marker is a few instructions, which are fetched at once if they do not straddle a boundary. */
 #define WITHIN_A_LINE __attribute__((aligned(32)))

@@ -5,9 +5,9 @@
 
 #include "base/options.h"
 #include "base/private_api.h"
-#include "core/contexts.h"
+#include "core/counting.h"
+#include "core/delivery.h"
 #include "core/origins.h"
-#include "core/samples.h"
 #include "memory/pool.h"
 
 /* A handle is the span's address under a serial number, so one that has ended is told from the span's next use.
@@ -25,7 +25,7 @@ struct span {
     context_set listeners;
     uint32_t fork_count;
     bool has_external_ids;
-    struct sample *sample; /* of a dispatch that is counted */
+    struct counting *counting; /* of a dispatch that is counted */
     pitot_record record;
     uint64_t external_ids[PITOT_MAX_TOOLS];
 };
@@ -79,8 +79,8 @@ static ALWAYS_INLINE pitot_status make_span(const pitot_runtime *runtime, pitot_
 {
     *made = NULL;
     context_set listeners = runtime_listeners(runtime, kind);
-    context_set counting = kind == PITOT_KIND_DISPATCH ? runtime_listeners(runtime, PITOT_KIND_COUNTERS) : 0;
-    if (!((listeners | counting) & awake_contexts(origin)))
+    context_set counters = kind == PITOT_KIND_DISPATCH ? runtime_listeners(runtime, PITOT_KIND_COUNTERS) : 0;
+    if (!((listeners | counters) & awake_contexts(origin)))
         return PITOT_OK;
     if (!thread_get())
         return FAILURE(PITOT_ERROR_MEMORY, "no memory for a thread's state");
@@ -143,11 +143,12 @@ static ALWAYS_INLINE pitot_span begin_span(struct span *span, const pitot_device
         announce_here(span, &section);
     section_leave(&section);
 
-    context_set counting = device ? runtime_listeners(device->runtime, PITOT_KIND_COUNTERS) : 0;
-    span->sample = NULL;
-    if (UNLIKELY(counting))
-        span->sample = sample_begin(thread, device, record, counting & awake_contexts(origin), external_ids_of(span));
-    if (!span->listeners && !span->sample) {
+    context_set counters = device ? runtime_listeners(device->runtime, PITOT_KIND_COUNTERS) : 0;
+    span->counting = NULL;
+    if (UNLIKELY(counters))
+        span->counting =
+            counting_begin(thread, device, record, counters & awake_contexts(origin), external_ids_of(span));
+    if (!span->listeners && !span->counting) {
         (void)pitot_pool_free(pool, span);
         return 0;
     }
@@ -277,7 +278,7 @@ static bool is_command(const struct span *span)
 const pitot_sample *pitot_span_sample(pitot_span handle)
 {
     const struct span *span = live_span(handle);
-    return span && span->sample ? sample_readings(span->sample) : NULL;
+    return span && span->counting ? counting_readings(span->counting) : NULL;
 }
 
 pitot_status pitot_span_note_redundant(pitot_span handle)
@@ -341,7 +342,7 @@ pitot_status pitot_span_end(pitot_span handle, pitot_state state, const pitot_de
         deliver_end(span->listeners, &span->record, external_ids);
         section_leave(&section);
     }
-    if (UNLIKELY(span->sample))
-        sample_end(span->sample, thread, &span->record, external_ids);
+    if (UNLIKELY(span->counting))
+        counting_end(span->counting, thread, &span->record, external_ids);
     return pitot_pool_free(pool, span);
 }

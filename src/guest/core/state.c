@@ -1,14 +1,10 @@
-/* The state of libpitot: how it starts, how it crosses a fork, and the clock and names that it hands out. */
+/* The state of libpitot, and the clock and names that it hands out. */
 #include "core/state.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "core/registration.h"
-#include "core/samples.h"
-#include "core/spans.h"
-#include "core/threads.h"
 
 #define RATE_BASELINE_NS (10 * NS_PER_MS)
 
@@ -18,40 +14,10 @@ static struct clock_pair first_pair;
 static pthread_once_t rate_once = PTHREAD_ONCE_INIT;
 static double ns_per_tick;
 
-static void before_fork(void)
+void core_start_clock(void)
 {
-    registration_before_fork();
-    pthread_mutex_lock(&core.lock);
-    spans_before_fork();
-    samples_before_fork();
-}
-
-static void after_fork_in_parent(void)
-{
-    samples_after_fork();
-    spans_after_fork();
-    pthread_mutex_unlock(&core.lock);
-    registration_after_fork(false);
-}
-
-static void after_fork_in_child(void)
-{
-    core.fork_count++;
-    threads_after_fork_in_child();
-    samples_after_fork();
-    spans_after_fork();
-    pthread_mutex_unlock(&core.lock);
-    registration_after_fork(true);
-}
-
-__attribute__((constructor)) static void initialize(void)
-{
-    int saved_errno = errno;
     core.clock_source = clock_choose_source();
     first_pair = clock_read_pair(core.clock_source);
-    threads_initialize();
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-    errno = saved_errno;
 }
 
 uint32_t pitot_version(void)

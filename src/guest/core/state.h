@@ -73,6 +73,7 @@ struct pitot_context {
     void *user;
     pitot_tool *tool;
     uint32_t kinds;
+    bool has_buffer;      /* which is then its `user` */
     bool has_lost_buffer; /* guarded by the core lock */
     const char *runtimes;
     const char *operations;
@@ -106,6 +107,11 @@ static inline void core_set_started(context_set started)
     atomic_store(&core.beginning, started & ~core.paused);
 }
 
+static inline context_set context_bit(const pitot_context *context)
+{
+    return (context_set)1 << (context - core.contexts);
+}
+
 /* A record's description is the first member of its runtime. */
 static inline pitot_runtime *runtime_of(const pitot_record *record)
 {
@@ -121,6 +127,9 @@ static inline context_set runtime_listeners(const pitot_runtime *runtime, pitot_
 {
     return atomic_load_explicit(&runtime->listeners[__builtin_ctz(kind)], memory_order_relaxed);
 }
+
+/* Once, as the library is loaded. */
+void core_start_clock(void);
 
 /* The lasting copy of `text`, with an id. NULL if there is no memory. Needs the core lock. */
 const struct symbol *core_intern(const char *text);

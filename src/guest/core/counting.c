@@ -1,11 +1,12 @@
-/* Samples. They are kept in a cache with their arrays and their storage, so a steady run allocates nothing. */
-#include "core/samples.h"
+/* The counting of dispatches. Each is kept in a cache with its arrays and its storage, so a steady run allocates
+ * nothing. */
+#include "core/counting.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/lock.h"
-#include "core/contexts.h"
+#include "core/delivery.h"
 #include "core/plans.h"
 
 struct delivery {
@@ -14,9 +15,9 @@ struct delivery {
     const struct plan *plan;
 };
 
-struct sample {
-    struct sample *next_idle;
-    struct sample *next_made; /* so that a leak checker finds each, also one that is in flight at exit */
+struct counting {
+    struct counting *next_idle;
+    struct counting *next_made; /* so that a leak checker finds each, also one that is in flight at exit */
     ARRAY(struct delivery) deliveries;
     request_list requests; /* of all its profiles */
     ARRAY(pitot_reading) readings;
@@ -28,43 +29,43 @@ struct sample {
 
 static struct {
     struct lock lock; /* guards the lists; a leaf */
-    struct sample *idle;
-    struct sample *made;
+    struct counting *idle;
+    struct counting *made;
     pitot_store *store; /* made under the core lock */
 } cache;
 
-void samples_before_fork(void)
+void counting_before_fork(void)
 {
     lock_take(&cache.lock);
 }
 
-void samples_after_fork(void)
+void counting_after_fork(void)
 {
     lock_drop(&cache.lock);
 }
 
-static struct sample *take_sample(void)
+static struct counting *take_counting(void)
 {
     lock_take(&cache.lock);
-    struct sample *sample = cache.idle;
-    if (sample)
-        cache.idle = sample->next_idle;
+    struct counting *counting = cache.idle;
+    if (counting)
+        cache.idle = counting->next_idle;
     lock_drop(&cache.lock);
-    if (sample || !(sample = calloc(1, sizeof *sample)))
-        return sample;
+    if (counting || !(counting = calloc(1, sizeof *counting)))
+        return counting;
     lock_take(&cache.lock);
-    sample->next_made = cache.made;
-    cache.made = sample;
+    counting->next_made = cache.made;
+    cache.made = counting;
     lock_drop(&cache.lock);
-    return sample;
+    return counting;
 }
 
-static void return_sample(struct sample *sample)
+static void return_counting(struct counting *counting)
 {
-    sample->deliveries.count = sample->requests.count = sample->readings.count = 0;
+    counting->deliveries.count = counting->requests.count = counting->readings.count = 0;
     lock_take(&cache.lock);
-    sample->next_idle = cache.idle;
-    cache.idle = sample;
+    counting->next_idle = cache.idle;
+    cache.idle = counting;
     lock_drop(&cache.lock);
 }
 
@@ -82,7 +83,7 @@ static bool release_storage(void *block, size_t bytes, void *user)
     return true;
 }
 
-static COLD bool grow_storage(struct sample *sample, size_t words)
+static COLD bool grow_storage(struct counting *counting, size_t words)
 {
     static const pitot_store_options backend = {sizeof backend, allocate_storage, release_storage, NULL, SIZE_MAX};
     pthread_mutex_lock(&core.lock);
@@ -91,16 +92,16 @@ static COLD bool grow_storage(struct sample *sample, size_t words)
     pitot_store *store = cache.store;
     pthread_mutex_unlock(&core.lock);
 
-    if (sample->storage)
-        (void)pitot_store_release(store, sample->storage);
+    if (counting->storage)
+        (void)pitot_store_release(store, counting->storage);
     void *block;
-    bool has_block = pitot_store_acquire(store, (intptr_t)sample, words * sizeof(uint64_t), &block) == PITOT_OK;
-    sample->storage = block;
-    sample->storage_words = has_block ? words : 0;
+    bool has_block = pitot_store_acquire(store, (intptr_t)counting, words * sizeof(uint64_t), &block) == PITOT_OK;
+    counting->storage = block;
+    counting->storage_words = has_block ? words : 0;
     return has_block;
 }
 
-static bool choose_profiles(struct sample *sample, context_set listeners, pitot_record *dispatch,
+static bool choose_profiles(struct counting *counting, context_set listeners, pitot_record *dispatch,
                             const uint64_t *external_ids)
 {
     for (; listeners; listeners &= listeners - 1) {
@@ -109,13 +110,13 @@ static bool choose_profiles(struct sample *sample, context_set listeners, pitot_
         dispatch->external_id = external_ids ? external_ids[context->tool->index] : 0;
         const pitot_profile *chosen = set->choose ? set->choose(dispatch, set->user) : NULL;
         uint32_t count = atomic_load_explicit(&set->count, memory_order_acquire);
-        size_t count_before = sample->deliveries.count;
+        size_t count_before = counting->deliveries.count;
         for (uint32_t i = 0; i < count; i++) {
             if ((!set->choose || set->profiles[i] == chosen) &&
-                !array_push(&sample->deliveries, (struct delivery){listeners & -listeners, set->profiles[i], NULL}))
+                !array_push(&counting->deliveries, (struct delivery){listeners & -listeners, set->profiles[i], NULL}))
                 return false;
         }
-        if (UNLIKELY(chosen && sample->deliveries.count == count_before))
+        if (UNLIKELY(chosen && counting->deliveries.count == count_before))
             (void)pitot_runtime_warn(runtime_of(dispatch),
                                      "choose_profile returned a profile that its context does not hold");
     }
@@ -123,107 +124,109 @@ static bool choose_profiles(struct sample *sample, context_set listeners, pitot_
 }
 
 /* Keeps the deliveries that the device can count together. */
-static void gather_requests(struct sample *sample, const pitot_device *device)
+static void gather_requests(struct counting *counting, const pitot_device *device)
 {
     size_t kept = 0;
-    ARRAY_EACH (delivery, &sample->deliveries) {
+    ARRAY_EACH (delivery, &counting->deliveries) {
         const struct plan *plan = delivery->plan = plan_for(delivery->profile, device);
         if (!plan || !plan->counts)
             continue;
-        if (requests_merge(&sample->requests, plan->requests.items, plan->requests.count, plan->source))
-            sample->deliveries.items[kept++] = *delivery;
+        if (requests_merge(&counting->requests, plan->requests.items, plan->requests.count, plan->source))
+            counting->deliveries.items[kept++] = *delivery;
         else
             (void)pitot_runtime_warn(device->runtime, "a device cannot count several profiles at once, so the later "
                                                       "ones are left out; choose one for each dispatch");
     }
-    sample->deliveries.count = kept;
+    counting->deliveries.count = kept;
 }
 
-static bool arm(struct sample *sample, const struct source *source)
+static bool arm(struct counting *counting, const struct source *source)
 {
     size_t count_words = 0;
     size_t value_words = 0;
-    ARRAY_EACH (request, &sample->requests)
+    ARRAY_EACH (request, &counting->requests)
         count_words += source_counter(source, request->counter)->shape.count;
-    ARRAY_EACH (delivery, &sample->deliveries)
+    ARRAY_EACH (delivery, &counting->deliveries)
         value_words = MAX(value_words, (size_t)delivery->plan->layout.value_count + delivery->plan->workspace_size);
     size_t words = count_words + value_words;
-    if ((words > sample->storage_words && !grow_storage(sample, words)) ||
-        !array_reserve(&sample->readings, sample->requests.count))
+    if ((words > counting->storage_words && !grow_storage(counting, words)) ||
+        !array_reserve(&counting->readings, counting->requests.count))
         return false;
 
-    uint64_t *counts = sample->storage;
+    uint64_t *counts = counting->storage;
     for (size_t i = 0; i < count_words; i++)
         counts[i] = PITOT_COUNT_UNKNOWN;
-    ARRAY_EACH (request, &sample->requests) {
-        sample->readings.items[sample->readings.count++] =
+    ARRAY_EACH (request, &counting->requests) {
+        counting->readings.items[counting->readings.count++] =
             (pitot_reading){request->counter, request->accumulation, counts};
         counts += source_counter(source, request->counter)->shape.count;
     }
-    sample->values = (double *)counts;
-    sample->view = (pitot_sample){sample->readings.items, sample->readings.count};
+    counting->values = (double *)counts;
+    counting->view = (pitot_sample){counting->readings.items, counting->readings.count};
     return true;
 }
 
-struct sample *sample_begin(struct thread *thread, const pitot_device *device, pitot_record *dispatch,
-                            context_set listeners, const uint64_t *external_ids)
+struct counting *counting_begin(struct thread *thread, const pitot_device *device, pitot_record *dispatch,
+                                context_set listeners, const uint64_t *external_ids)
 {
     int saved_errno = *thread->errno_address;
-    struct sample *sample = take_sample();
+    struct counting *counting = take_counting();
     struct section section = section_enter(thread);
     listeners = section_admit(&section, listeners) & atomic_load_explicit(&core.started, memory_order_acquire);
-    bool has_memory = sample && choose_profiles(sample, listeners, dispatch, external_ids);
+    bool has_memory = counting && choose_profiles(counting, listeners, dispatch, external_ids);
     section_leave(&section);
     if (has_memory)
-        gather_requests(sample, device);
-    bool is_wanted = has_memory && sample->deliveries.count;
+        gather_requests(counting, device);
+    bool is_wanted = has_memory && counting->deliveries.count;
     if (is_wanted)
-        has_memory = arm(sample, device_source(device));
+        has_memory = arm(counting, device_source(device));
     if (!has_memory)
         (void)pitot_runtime_warn(device->runtime, "no memory to count a dispatch");
-    if (sample && !(is_wanted && has_memory))
-        return_sample(sample);
+    if (counting && !(is_wanted && has_memory))
+        return_counting(counting);
     *thread->errno_address = saved_errno;
-    return is_wanted && has_memory ? sample : NULL;
+    return is_wanted && has_memory ? counting : NULL;
 }
 
-const pitot_sample *sample_readings(const struct sample *sample)
+const pitot_sample *counting_readings(const struct counting *counting)
 {
-    return sample->view.reading_count ? &sample->view : NULL;
+    return counting->view.reading_count ? &counting->view : NULL;
 }
 
-static void read_counts(const struct sample *sample, const struct plan *plan)
+static void read_counts(const struct counting *counting, const struct plan *plan)
 {
     for (size_t index = 0; index < plan->requests.count; index++) {
         const pitot_metric_description *counter = plan->layout.counters[index];
         const uint64_t *counts =
-            sample->readings.items[requests_find(&sample->requests, plan->requests.items[index])].counts;
+            counting->readings.items[requests_find(&counting->requests, plan->requests.items[index])].counts;
         for (uint32_t i = 0; i < counter->count; i++)
-            sample->values[counter->first + i] = counts[i] == PITOT_COUNT_UNKNOWN ? NAN : (double)counts[i];
+            counting->values[counter->first + i] = counts[i] == PITOT_COUNT_UNKNOWN ? NAN : (double)counts[i];
     }
 }
 
-static void deliver(const struct sample *sample, struct thread *thread, pitot_record *dispatch,
+static void deliver(const struct counting *counting, struct thread *thread, pitot_record *dispatch,
                     const uint64_t *external_ids)
 {
     struct section section = section_enter(thread);
     pitot_record record = *dispatch;
     record.kind = PITOT_KIND_COUNTERS;
-    ARRAY_EACH (delivery, &sample->deliveries) {
+    ARRAY_EACH (delivery, &counting->deliveries) {
         const pitot_context *context = &core.contexts[__builtin_ctzll(delivery->context)];
         dispatch->external_id = external_ids ? external_ids[context->tool->index] : 0;
-        read_counts(sample, delivery->plan);
-        plan_evaluate(delivery->plan, dispatch, sample->values);
+        read_counts(counting, delivery->plan);
+        plan_evaluate(delivery->plan, dispatch, counting->values);
         record.id = section_new_id(&section);
-        record.counters = (pitot_counter_details){dispatch, delivery->profile, &delivery->plan->layout, sample->values};
+        record.counters =
+            (pitot_counter_details){dispatch, delivery->profile, &delivery->plan->layout, counting->values};
         deliver_end(delivery->context, &record, external_ids);
     }
     section_leave(&section);
 }
 
-void sample_end(struct sample *sample, struct thread *thread, pitot_record *dispatch, const uint64_t *external_ids)
+void counting_end(struct counting *counting, struct thread *thread, pitot_record *dispatch,
+                  const uint64_t *external_ids)
 {
     if (thread && dispatch->state == PITOT_STATE_DONE)
-        deliver(sample, thread, dispatch, external_ids);
-    return_sample(sample);
+        deliver(counting, thread, dispatch, external_ids);
+    return_counting(counting);
 }
