@@ -3,11 +3,11 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <sqlite3.h>
 #include <string.h>
 
 #include "formats/rocprof_files.h"
 #include "support/messages.h"
+#include "support/sorter.h"
 #include "views/counters.h"
 #include "views/range_times.h"
 
@@ -27,12 +27,24 @@ struct api {
 
 /* What a counter's row says of its dispatch, and a measurement does not. */
 struct dispatch_facts {
+    struct sort_key id;
     int64_t call_id;
     int64_t agent;
     int64_t queue;
     int64_t tid;
     int64_t grid_size;
     int64_t group_size;
+};
+
+/* A measurement, summed over its instances. */
+struct counter_sum {
+    struct sort_key dispatch_id;
+    const char *kernel;
+    const char *name;
+    double value;
+    int64_t pid;
+    int64_t start_ns;
+    int64_t end_ns;
 };
 
 struct writing {
@@ -44,12 +56,9 @@ struct writing {
     struct rocprof_file *markers;
     struct rocprof_file *counters;
     struct range_times *ranges; /* of the process being read */
-
-    /* The facts by dispatch id, in a database that spills to a file, so that memory stays flat. */
-    sqlite3 *index;
-    sqlite3_stmt *insert; /* NULL if nothing was counted */
-    sqlite3_stmt *select;
-    int index_error;
+    bool has_counters;
+    struct sorter facts; /* these two are joined by the dispatch's id */
+    struct sorter sums;
 };
 
 static void put_known(struct csv *csv, int64_t value)
@@ -141,18 +150,11 @@ static int64_t volume(const struct batch *batch, size_t first, size_t row)
     return product;
 }
 
-static void index_dispatch(struct writing *writing, const struct batch *batch, size_t row)
+static void note_facts(struct writing *writing, const struct batch *batch, size_t row)
 {
-    struct dispatch_facts facts = {batch_call_id(batch, row),
-                                   batch->device[row]->id,
-                                   batch_queue(batch, row),
-                                   batch_tid(batch, row),
-                                   volume(batch, MEMBER(dispatch_record, grid), row),
-                                   volume(batch, MEMBER(dispatch_record, group), row)};
-    sqlite3_bind_int64(writing->insert, 1, batch_id(batch, row));
-    sqlite3_bind_blob(writing->insert, 2, &facts, sizeof facts, SQLITE_STATIC);
-    sqlite3_step(writing->insert);
-    writing->index_error = sqlite3_reset(writing->insert);
+    SORTER_ADD(&writing->facts, struct dispatch_facts, {.first = batch_id(batch, row)}, batch_call_id(batch, row),
+               batch->device[row]->id, batch_queue(batch, row), batch_tid(batch, row),
+               volume(batch, MEMBER(dispatch_record, grid), row), volume(batch, MEMBER(dispatch_record, group), row));
 }
 
 #define KERNEL_COLUMNS                                                                                       \
@@ -179,8 +181,8 @@ static void write_dispatch(struct writing *writing, const struct batch *batch, s
     for (size_t i = 0; i < 3; i++)
         put_known(csv, batch_size(batch, MEMBER(dispatch_record, grid) + i, row));
     csv_end_row(csv);
-    if (writing->insert && !writing->index_error)
-        index_dispatch(writing, batch, row);
+    if (writing->has_counters)
+        note_facts(writing, batch, row);
 }
 
 #define COPY_COLUMNS \
@@ -263,69 +265,57 @@ static void end_process(void *user, const struct definitions *definitions)
     range_times_finish(((struct writing *)user)->ranges);
 }
 
-/* False if the dispatch was lost. */
-static bool look_up(const struct writing *writing, int64_t dispatch_id, struct dispatch_facts *facts)
+static void note_sum(const struct measurement *measurement, void *sums)
 {
-    sqlite3_bind_int64(writing->select, 1, dispatch_id);
-    bool is_found = sqlite3_step(writing->select) == SQLITE_ROW;
-    if (is_found)
-        memcpy(facts, sqlite3_column_blob(writing->select, 0), sizeof *facts);
-    sqlite3_reset(writing->select);
-    return is_found;
+    const struct counted_launch *launch = measurement->launch;
+    double sum = 0;
+    for (uint32_t i = 0; i < measurement->count; i++)
+        sum += measurement->values[i];
+    SORTER_ADD(sums, struct counter_sum, {.first = launch->id}, launch->name, measurement->name, sum,
+               launch->process->pid, launch->start_ns, launch->end_ns);
 }
 
 #define COUNTER_COLUMNS                                                                                  \
     "Correlation_Id,Dispatch_Id,Agent_Id,Queue_Id,Process_Id,Thread_Id,Grid_Size,Kernel_Id,Kernel_Name," \
     "Workgroup_Size," RESOURCE_COLUMNS ",Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp"
 
-static void write_counter(const struct measurement *measurement, void *user)
+static void write_counter(struct csv *csv, const struct counter_sum *sum, const struct dispatch_facts *facts)
 {
-    struct writing *writing = user;
-    const struct counted_launch *launch = measurement->launch;
-    struct dispatch_facts facts;
-    if (!look_up(writing, launch->id, &facts))
-        return;
-    double sum = 0;
-    for (uint32_t i = 0; i < measurement->count; i++)
-        sum += measurement->values[i];
-    struct csv *csv = &writing->counters->csv;
-    put_known(csv, facts.call_id);
-    put_known(csv, launch->id);
-    put_agent(csv, facts.agent);
-    put_known(csv, facts.queue);
-    put_known(csv, launch->process->pid);
-    put_known(csv, facts.tid);
-    put_known(csv, facts.grid_size);
-    put_known(csv, name_id(launch->name));
-    csv_cell(csv, launch->name);
-    put_known(csv, facts.group_size);
+    put_known(csv, facts->call_id);
+    put_known(csv, facts->id.first);
+    put_agent(csv, facts->agent);
+    put_known(csv, facts->queue);
+    put_known(csv, sum->pid);
+    put_known(csv, facts->tid);
+    put_known(csv, facts->grid_size);
+    put_known(csv, name_id(sum->kernel));
+    csv_cell(csv, sum->kernel);
+    put_known(csv, facts->group_size);
     put_resources(csv);
-    csv_cell(csv, measurement->name);
-    csv_real(csv, sum);
-    put_known(csv, launch->start_ns);
-    put_known(csv, launch->end_ns);
+    csv_cell(csv, sum->name);
+    csv_real(csv, sum->value);
+    put_known(csv, sum->start_ns);
+    put_known(csv, sum->end_ns);
     csv_end_row(csv);
 }
 
-/* Returns SQLite's error. */
-static int open_index(struct writing *writing)
+/* Counts are stored without the call that launched their dispatch. Those whose dispatch was lost get no row. */
+static void write_counters(struct writing *writing)
 {
-    int error = sqlite3_open("", &writing->index);
-    if (!error)
-        error = sqlite3_exec(writing->index,
-                             "PRAGMA journal_mode = OFF; CREATE TABLE d (id INTEGER PRIMARY KEY, facts BLOB); BEGIN",
-                             NULL, NULL, NULL);
-    if (!error)
-        error = sqlite3_prepare_v2(writing->index, "REPLACE INTO d VALUES (?, ?)", -1, &writing->insert, NULL);
-    if (!error)
-        error = sqlite3_prepare_v2(writing->index, "SELECT facts FROM d WHERE id = ?", -1, &writing->select, NULL);
-    return error;
+    counters_scan(writing->trace, note_sum, &writing->sums);
+    const struct dispatch_facts *facts = sorter_first(&writing->facts);
+    SORTER_EACH (struct counter_sum, sum, &writing->sums) {
+        while (facts && facts->id.first < sum->dispatch_id.first)
+            facts = sorter_next(&writing->facts);
+        if (facts && facts->id.first == sum->dispatch_id.first)
+            write_counter(&writing->counters->csv, sum, facts);
+    }
+    sorter_free(&writing->facts);
+    sorter_free(&writing->sums);
 }
 
 static void write_rows(struct writing *writing)
 {
-    if (trace_has_counters(writing->trace))
-        writing->index_error = open_index(writing);
     struct consumer consumer = {SPAN_KINDS & ~KIND_BIT(RECORD_ALLOCATION),
                                 BY_NAME,
                                 .merge = write_batch,
@@ -333,29 +323,23 @@ static void write_rows(struct writing *writing)
                                 .end_process = end_process,
                                 .user = writing};
     trace_scan(writing->trace, &consumer, 1, "exporting");
-    if (writing->index_error) {
-        complain("cannot join the counters to their kernels: %s (it needs room in TMPDIR)",
-                 sqlite3_errstr(writing->index_error));
-        writing->folder.has_failed = true;
-    } else if (writing->select) {
-        counters_scan(writing->trace, write_counter, writing);
-    }
-    sqlite3_finalize(writing->insert);
-    sqlite3_finalize(writing->select);
-    sqlite3_close(writing->index);
+    write_counters(writing);
     map_free(&writing->apis, free);
 }
 
 bool export_rocprof(struct trace *trace, const char *folder, bool may_replace)
 {
-    if (!output_make_folder(folder, may_replace))
+    struct writing writing = {.trace = trace,
+                              .has_counters = trace_has_counters(trace),
+                              .facts = SORTER_OF(struct dispatch_facts),
+                              .sums = SORTER_OF(struct counter_sum)};
+    if (!folder_open(&writing.folder.outputs, folder, may_replace))
         return false;
-    struct writing writing = {.trace = trace, .folder = {.path = folder}};
     writing.kernels = rocprof_open(&writing.folder, "kernel", "_trace", KERNEL_COLUMNS);
     writing.copies = rocprof_open(&writing.folder, "memory_copy", "_trace", COPY_COLUMNS);
     writing.markers = rocprof_open(&writing.folder, "marker", "_api_trace", API_COLUMNS);
     writing.counters = rocprof_open(&writing.folder, "counter", "_collection", COUNTER_COLUMNS);
-    if (!writing.folder.has_failed)
+    if (!writing.folder.outputs.has_failed)
         write_rows(&writing);
     return rocprof_finish(&writing.folder);
 }

@@ -1,7 +1,6 @@
 /* The folder of a rocprof-csv export. */
 #include "formats/rocprof_files.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -32,16 +31,12 @@ static void put_header(struct csv *csv, const char *columns)
 
 static struct rocprof_file *add_file(struct rocprof_folder *folder, const char *name, const char *columns)
 {
-    struct rocprof_file *file = NEW(struct rocprof_file);
-    char *path = format_string("%s/%s.csv", folder->path, name);
-    folder->has_failed = !output_open(&file->output, path, true);
-    free(path);
-    if (folder->has_failed) {
-        free(file);
+    FILE *output = folder_add(&folder->outputs, name, "csv");
+    if (!output)
         return NULL;
-    }
+    struct rocprof_file *file = NEW(struct rocprof_file);
     file->name = must_have(strdup(name));
-    file->csv = csv_begin(file->output.file);
+    file->csv = csv_begin(output);
     file->csv.quotes_all_text = true;
     file->csv.line_end = "\n";
     put_header(&file->csv, columns);
@@ -52,7 +47,7 @@ static struct rocprof_file *add_file(struct rocprof_folder *folder, const char *
 struct rocprof_file *rocprof_open(struct rocprof_folder *folder, const char *stem, const char *suffix,
                                   const char *columns)
 {
-    if (folder->has_failed)
+    if (folder->outputs.has_failed)
         return NULL;
     char *name = format_string("%s%s", stem, suffix);
     struct rocprof_file *found = NULL;
@@ -137,21 +132,11 @@ bool rocprof_finish(struct rocprof_folder *folder)
 {
     for (size_t i = 0, count = folder->files.count; i < count; i++)
         add_statistics(folder, folder->files.items[i]);
-    /* A full disk must show before the first file takes its name. */
-    bool is_whole = !folder->has_failed;
     ARRAY_EACH (file, &folder->files) {
-        if (is_whole && (fflush((*file)->output.file) != 0 || ferror((*file)->output.file)))
-            is_whole = fail("cannot write '%s/%s.csv': %s", folder->path, (*file)->name, strerror(errno));
-    }
-    ARRAY_EACH (file, &folder->files) {
-        if (is_whole)
-            is_whole = output_close(&(*file)->output, true);
-        else
-            output_discard(&(*file)->output);
         groups_free(&(*file)->statistics);
         free((*file)->name);
         free(*file);
     }
     array_free(&folder->files);
-    return is_whole;
+    return folder_close(&folder->outputs);
 }

@@ -4,20 +4,18 @@
 
 #include "base/map.h"
 #include "events/trace.h"
+#include "formats/folder.h"
 #include "support/csv.h"
-#include "support/output.h"
 #include "views/range_times.h"
 
 struct rocprof_file {
     char *name; /* without ".csv" */
-    struct output output;
     struct csv csv;
     struct groups statistics; /* by name */
 };
 
 struct rocprof_folder {
-    const char *path;
-    bool has_failed; /* and has said why */
+    struct folder outputs;
     ARRAY(struct rocprof_file *) files;
 };
 
