@@ -74,15 +74,18 @@ static void check_text(const char *text)
     }
 }
 
-static void check_rows(const struct rows *rows, void *user)
+static void check_rows(void *user, void *partial, const struct rows *rows)
 {
     (void)user;
+    (void)partial;
     struct table_columns columns = table_columns(rows->table);
     for (size_t i = 0; i < columns.count; i++) {
-        enum field_type type = field_type(columns.fields[i]);
         for (size_t row = 0; row < rows->count; row++) {
-            if ((type == FIELD_ANY ? rows->types[row] : type) == FIELD_TEXT && rows->columns[i][row].text)
-                check_text(rows->columns[i][row].text);
+            enum field_type type = cell_type(rows, columns.fields[i], row);
+            union cell cell = rows->columns[i][row];
+            REQUIRE(!(columns.fields[i]->flags & FIELD_NEVER_NULL) || !cell_is_null(type, cell));
+            if (type == FIELD_TEXT && cell.text)
+                check_text(cell.text);
         }
     }
 }
@@ -92,7 +95,7 @@ static void read_tables(struct trace *trace, FILE *file)
     (void)file;
     column_set wanted[TABLE_COUNT];
     memset(wanted, UINT8_MAX, sizeof wanted);
-    tables_read(trace, wanted, check_rows, NULL);
+    tables_read(trace, &(struct table_consumer){wanted, .merge = check_rows});
 }
 
 /* In the middle half of the time, and inside the first range that it has. */
@@ -117,10 +120,12 @@ static void write_query(struct trace *trace, FILE *file)
 
 static void write_counters(struct trace *trace, FILE *file)
 {
+    (void)file;
     struct catalog catalog;
     REQUIRE(metric_files_load(&catalog, NULL, 0) && metric_text_load(&catalog, "", ADDED_METRICS, LAYER_FIRST_FILE));
     trace->added_metrics = &catalog;
-    tables_read(trace, (column_set[TABLE_COUNT]){[TABLE_COUNTERS] = ALL_COLUMNS}, check_rows, file);
+    const column_set wanted[TABLE_COUNT] = {[TABLE_COUNTERS] = ALL_COLUMNS};
+    tables_read(trace, &(struct table_consumer){wanted, .merge = check_rows});
     trace->added_metrics = NULL;
     catalog_free(&catalog);
 }

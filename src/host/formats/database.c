@@ -3,11 +3,16 @@
 
 #include "support/messages.h"
 
+enum {
+    ROWS_PER_INSERT = 32 /* most of the cost of one row is that of starting the statement */
+};
+
 struct filling {
-    sqlite3_stmt *inserts[TABLE_COUNT];
-    column_set columns[TABLE_COUNT];
+    sqlite3 *database;
+    const column_set *columns;
+    sqlite3_stmt *single_inserts[TABLE_COUNT]; /* each is prepared when it is first needed */
+    sqlite3_stmt *bulk_inserts[TABLE_COUNT];
     int error;
-    uint64_t duplicates;
 };
 
 static const char *type_name(const struct field *field)
@@ -17,19 +22,24 @@ static const char *type_name(const struct field *field)
     return (field->flags & FIELD_KEY) == FIELD_KEY ? "INTEGER PRIMARY KEY" : names[field_type(field)];
 }
 
+char *database_describe(enum table_id table)
+{
+    struct table_columns columns = table_columns(table);
+    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(text, "CREATE TABLE %s (", table_schemas[table].name);
+    for (size_t i = 0; i < columns.count; i++)
+        sqlite3_str_appendf(text, "%s%s %s", i ? ", " : "", columns.fields[i]->name, type_name(columns.fields[i]));
+    sqlite3_str_appendall(text, ")");
+    return must_have(sqlite3_str_finish(text));
+}
+
 bool database_create(const char *path, sqlite3 **database)
 {
     sqlite3_str *script = sqlite3_str_new(NULL);
     sqlite3_str_appendall(script, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32768;"
                                   "PRAGMA user_version = 1;");
-    for (enum table_id table = 0; table < TABLE_COUNT; table++) {
-        struct table_columns columns = table_columns(table);
-        sqlite3_str_appendf(script, "CREATE TABLE %s (", table_schemas[table].name);
-        for (size_t i = 0; i < columns.count; i++)
-            sqlite3_str_appendf(script, "%s%s %s", i ? ", " : "", columns.fields[i]->name,
-                                type_name(columns.fields[i]));
-        sqlite3_str_appendall(script, ");");
-    }
+    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+        sqlite3_str_appendf(script, "%z;", database_describe(table));
     char *sql = must_have(sqlite3_str_finish(script));
     int error = sqlite3_open_v2(path, database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
     if (!error)
@@ -38,13 +48,18 @@ bool database_create(const char *path, sqlite3 **database)
     return !error || fail("cannot write the database: %s", sqlite3_errstr(error));
 }
 
-static int prepare_insert(sqlite3 *database, enum table_id table, column_set columns, sqlite3_stmt **insert)
+static int prepare_insert(sqlite3 *database, enum table_id table, column_set columns, size_t row_count,
+                          sqlite3_stmt **insert)
 {
+    size_t column_count = table_columns(table).count;
     sqlite3_str *text = sqlite3_str_new(NULL);
-    sqlite3_str_appendf(text, "INSERT OR FAIL INTO %s VALUES (?", table_schemas[table].name);
-    for (size_t i = 1; i < table_columns(table).count; i++)
-        sqlite3_str_appendall(text, columns >> i & 1 ? ", ?" : ", NULL");
-    sqlite3_str_appendall(text, ")");
+    sqlite3_str_appendf(text, "INSERT OR FAIL INTO %s VALUES ", table_schemas[table].name);
+    for (size_t row = 0; row < row_count; row++) {
+        sqlite3_str_appendall(text, row ? ", (" : "(");
+        for (size_t i = 0; i < column_count; i++)
+            sqlite3_str_appendf(text, "%s%s", i ? ", " : "", columns >> i & 1 ? "?" : "NULL");
+        sqlite3_str_appendall(text, ")");
+    }
     char *sql = must_have(sqlite3_str_finish(text));
     int error = sqlite3_prepare_v2(database, sql, -1, insert, NULL);
     sqlite3_free(sql);
@@ -63,45 +78,41 @@ static void bind(sqlite3_stmt *insert, int parameter, enum field_type type, unio
         sqlite3_bind_int64(insert, parameter, cell.integer);
 }
 
-static void insert_rows(const struct rows *rows, void *user)
+static void insert_rows(void *user, void *partial, const struct rows *rows)
 {
+    (void)partial;
     struct filling *filling = user;
-    sqlite3_stmt *insert = filling->inserts[rows->table];
     struct table_columns columns = table_columns(rows->table);
-    for (size_t row = 0; row < rows->count && !filling->error; row++) {
-        int parameter = 0;
-        for (size_t i = 0; i < columns.count; i++) {
-            enum field_type type = field_type(columns.fields[i]);
-            if (filling->columns[rows->table] >> i & 1)
-                bind(insert, ++parameter, type == FIELD_ANY ? rows->types[row] : type, rows->columns[i][row]);
+    column_set given = filling->columns[rows->table] | (table_has_key(rows->table) ? FIRST_COLUMN : 0);
+    for (size_t row = 0; row < rows->count && !filling->error;) {
+        size_t count = rows->count - row >= ROWS_PER_INSERT ? ROWS_PER_INSERT : 1;
+        sqlite3_stmt **insert = &(count > 1 ? filling->bulk_inserts : filling->single_inserts)[rows->table];
+        if (!*insert)
+            filling->error = prepare_insert(filling->database, rows->table, given, count, insert);
+        if (filling->error)
+            return;
+        for (int parameter = 0; count > 0; count--, row++) {
+            for (size_t i = 0; i < columns.count; i++) {
+                if (given >> i & 1)
+                    bind(*insert, ++parameter, cell_type(rows, columns.fields[i], row), rows->columns[i][row]);
+            }
         }
-        int result = sqlite3_step(insert);
-        sqlite3_reset(insert);
-        if (result == SQLITE_CONSTRAINT)
-            filling->duplicates++;
-        else if (result != SQLITE_DONE)
-            filling->error = result;
+        sqlite3_step(*insert);
+        filling->error = sqlite3_reset(*insert);
     }
 }
 
 /* Returns SQLite's error. */
 static int fill(sqlite3 *database, struct trace *trace, const struct selection *wanted)
 {
-    struct filling filling = {.error = sqlite3_exec(database, "BEGIN", NULL, NULL, NULL)};
-    for (enum table_id table = 0; table < TABLE_COUNT && !filling.error; table++) {
-        filling.columns[table] = wanted->columns[table] ? wanted->columns[table] | FIRST_COLUMN : 0;
-        filling.error = prepare_insert(database, table, filling.columns[table], &filling.inserts[table]);
+    struct filling filling = {database, wanted->columns, .error = sqlite3_exec(database, "BEGIN", NULL, NULL, NULL)};
+    if (!filling.error)
+        tables_read(trace, &(struct table_consumer){wanted->columns, .merge = insert_rows, .user = &filling});
+    for (size_t table = 0; table < TABLE_COUNT; table++) {
+        sqlite3_finalize(filling.single_inserts[table]);
+        sqlite3_finalize(filling.bulk_inserts[table]);
     }
-    if (!filling.error)
-        tables_read(trace, filling.columns, insert_rows, &filling);
-    for (size_t table = 0; table < TABLE_COUNT; table++)
-        sqlite3_finalize(filling.inserts[table]);
-    if (!filling.error)
-        filling.error = sqlite3_exec(database, "COMMIT", NULL, NULL, NULL);
-
-    if (filling.duplicates)
-        trace_add_warning(trace, format_string("the trace is damaged: rows that repeat an id were left out"));
-    return filling.error;
+    return filling.error ? filling.error : sqlite3_exec(database, "COMMIT", NULL, NULL, NULL);
 }
 
 bool database_fill(sqlite3 *database, struct trace *trace, const struct selection *wanted)

@@ -6,11 +6,12 @@
 
 #include "views/tables.h"
 
+/* The statement that creates a table, for sqlite3_free(). */
+char *database_describe(enum table_id table);
+
 /* Creates every table, empty. The path "" is a private database that spills to a temporary file as it grows. The
  * handle needs sqlite3_close() whatever happens. */
 bool database_create(const char *path, sqlite3 **database);
-
-#define FIRST_COLUMN UINT64_C(1)
 
 struct selection {
     column_set columns[TABLE_COUNT];

@@ -1,28 +1,48 @@
 /* The rows that are made from a part of a record. */
 #include "views/detail_rows.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "support/messages.h"
 #include "support/unicode.h"
 #include "support/units.h"
 
+enum {
+    RECENT_BITS = 8,
+    ARGUMENT_COLUMNS = 4,
+};
+
+/* Most arguments repeat, and then share their text. */
+struct recent_argument {
+    uint64_t word;
+    pitot_type type;
+    const char *text;
+};
+
+/* Without printf(), which would take most of the time of an export. */
+static ALWAYS_INLINE struct short_text format_digits(const char *prefix, uint64_t number, unsigned base)
+{
+    char digits[sizeof "18446744073709551615"] = "";
+    char *first = digits + sizeof digits - 1;
+    do
+        *--first = "0123456789abcdef"[number % base];
+    while (number /= base);
+    struct short_text result;
+    stpcpy(stpcpy(result.text, prefix), first);
+    return result;
+}
+
 static struct short_text format_word(uint64_t word, pitot_type type)
 {
-    struct short_text result;
     double real;
     memcpy(&real, &word, sizeof real);
-    if (type == PITOT_TYPE_SIGNED)
-        snprintf(result.text, sizeof result.text, "%" PRId64, (int64_t)word);
-    else if (type == PITOT_TYPE_UNSIGNED)
-        snprintf(result.text, sizeof result.text, "%" PRIu64, word);
-    else if (type == PITOT_TYPE_DOUBLE)
-        result = format_real(real);
-    else
-        snprintf(result.text, sizeof result.text, "0x%" PRIx64, word);
-    return result;
+    if (type == PITOT_TYPE_DOUBLE)
+        return format_real(real);
+    if (type == PITOT_TYPE_SIGNED && (int64_t)word < 0)
+        return format_digits("-", -word, 10);
+    if (type == PITOT_TYPE_SIGNED || type == PITOT_TYPE_UNSIGNED)
+        return format_digits("", word, 10);
+    return format_digits("0x", word, 16);
 }
 
 /* A string's word says whether there is one, and its text is then `text`. */
@@ -40,23 +60,54 @@ static const char *keep_as_text(struct row_buffer *buffer, uint64_t word, pitot_
     return text;
 }
 
+static const char *keep_number(struct row_buffer *buffer, struct recent_argument *recents, uint64_t word,
+                               pitot_type type)
+{
+    struct recent_argument *recent = &recents[(word + type) * GOLDEN_RATIO_64 >> (64 - RECENT_BITS)];
+    if (recent->word != word || recent->type != type)
+        *recent = (struct recent_argument){word, type, keep_as_text(buffer, word, type, "")};
+    return recent->text;
+}
+
 /* What a call returned besides its result follows its arguments, under the name "return". */
-void add_argument_rows(struct row_buffer *buffer, const struct batch *calls, size_t row)
+static void add_arguments(struct row_buffer *buffer, struct recent_argument *recents, const struct batch *calls,
+                          size_t row)
 {
     const struct operation *operation = calls->operation[row];
-    uint64_t words[RECORD_MAX_FIELDS];
-    struct record record = columns_view_row(calls->stored, row, words);
+    const struct tail *tail = &calls->stored->tails.items[row];
+    const struct record texts = {.text_bytes = tail->text_bytes, .text = tail->text};
+    const int64_t call_id = batch_id(calls, row);
+    size_t count = buffer->count;
     size_t next_text = 0;
-    for (uint32_t i = 0; i < MIN(record.value_count, operation->parameter_count + 1); i++) {
+    for (uint32_t i = 0, end = MIN(tail->value_count, operation->parameter_count + 1); i < end; i++) {
         pitot_parameter parameter =
             i < operation->parameter_count ? operation->parameters[i] : (pitot_parameter){"return", operation->returns};
         if (parameter.type == PITOT_TYPE_NONE)
             continue;
-        bool has_text = parameter.type == PITOT_TYPE_STRING && record.values[i];
-        const char *value =
-            keep_as_text(buffer, record.values[i], parameter.type, has_text ? record_text(&record, next_text++) : "");
-        ADD_ROW(buffer, {batch_id(calls, row)}, {i}, AS_TEXT(parameter.name), AS_TEXT(value));
+        uint64_t word = calls->stored->values.items[tail->first_value + i];
+        buffer->columns[0].items[count].integer = call_id;
+        buffer->columns[1].items[count].integer = i;
+        buffer->columns[2].items[count].text = parameter.name;
+        buffer->columns[3].items[count++].text =
+            parameter.type == PITOT_TYPE_STRING && word
+                ? keep_as_text(buffer, word, parameter.type, record_text(&texts, next_text++))
+                : keep_number(buffer, recents, word, parameter.type);
     }
+    buffer->count = count;
+}
+
+void add_argument_rows(struct row_buffer *buffer, const struct batch *calls)
+{
+    struct recent_argument recents[1 << RECENT_BITS] = {0};
+    size_t most = buffer->count;
+    for (size_t row = 0; row < calls->count; row++)
+        most += calls->stored->tails.items[row].value_count;
+    for (size_t i = 0; i < ARGUMENT_COLUMNS; i++)
+        must(array_reserve(&buffer->columns[i], most));
+    for (size_t row = 0; row < calls->count; row++)
+        add_arguments(buffer, recents, calls, row);
+    for (size_t i = 0; i < ARGUMENT_COLUMNS; i++)
+        buffer->columns[i].count = buffer->count;
 }
 
 void add_stack_rows(struct row_buffer *buffer, const struct batch *calls, size_t row)

@@ -4,7 +4,7 @@
 
 #include "views/row_buffer.h"
 
-void add_argument_rows(struct row_buffer *buffer, const struct batch *calls, size_t row);
+void add_argument_rows(struct row_buffer *buffer, const struct batch *calls);
 void add_stack_rows(struct row_buffer *buffer, const struct batch *calls, size_t row);
 void add_attribute_row(struct row_buffer *buffer, const struct batch *attributes, size_t row);
 

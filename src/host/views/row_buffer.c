@@ -33,16 +33,35 @@ const char *row_buffer_keep(struct row_buffer *buffer, const char *text, size_t 
     return memcpy(must_have(arena_take(&buffer->texts, length + 1)), text, length);
 }
 
-void row_buffer_give(struct row_buffer *buffer, enum table_id table, rows_sink sink, void *user)
+struct rows row_buffer_rows(const struct row_buffer *buffer, enum table_id table)
 {
-    if (!buffer->count)
-        return;
     struct rows rows = {table, buffer->count, .types = buffer->types.items};
-    for (size_t i = 0; i < MAX_COLUMNS; i++) {
+    for (size_t i = 0; i < MAX_COLUMNS; i++)
         rows.columns[i] = buffer->columns[i].count ? buffer->columns[i].items : NULL;
-        buffer->columns[i].count = 0;
+    return rows;
+}
+
+bool row_buffer_drop_repeats(struct row_buffer *buffer, struct id_set *seen)
+{
+    size_t count = buffer->count;
+    size_t kept = 0;
+    for (size_t row = 0; row < count; row++) {
+        if (!id_set_add(seen, (uint64_t)buffer->columns[0].items[row].integer))
+            continue;
+        for (size_t i = 0; UNLIKELY(kept < row) && i < MAX_COLUMNS; i++) {
+            if (buffer->columns[i].count)
+                buffer->columns[i].items[kept] = buffer->columns[i].items[row];
+        }
+        kept++;
     }
-    sink(&rows, user);
+    buffer->count = kept;
+    return kept < count;
+}
+
+void row_buffer_empty(struct row_buffer *buffer)
+{
+    for (size_t i = 0; i < MAX_COLUMNS; i++)
+        buffer->columns[i].count = 0;
     buffer->count = buffer->types.count = 0;
     arena_free(&buffer->texts);
 }

@@ -3,6 +3,7 @@
 #define VIEWS_ROW_BUFFER_H
 
 #include "base/arena.h"
+#include "views/id_set.h"
 #include "views/tables.h"
 
 struct row_buffer {
@@ -29,9 +30,12 @@ void row_buffer_fill(struct row_buffer *buffer, enum table_id table, column_set 
 /* A copy that lasts until the buffer is emptied. */
 const char *row_buffer_keep(struct row_buffer *buffer, const char *text, size_t length);
 
-/* Gives its rows, if there are any, and empties it. */
-void row_buffer_give(struct row_buffer *buffer, enum table_id table, rows_sink sink, void *user);
+struct rows row_buffer_rows(const struct row_buffer *buffer, enum table_id table);
 
+/* Keeps the rows whose first cell is new to `seen`, and adds it there. Returns whether any other was dropped. */
+bool row_buffer_drop_repeats(struct row_buffer *buffer, struct id_set *seen);
+
+void row_buffer_empty(struct row_buffer *buffer);
 void row_buffer_free(struct row_buffer *buffer);
 
 #endif

@@ -8,8 +8,7 @@
 #include "views/detail_rows.h"
 
 enum {
-    HELD_ROWS = 4096,
-    WORD_BITS = 64,
+    HELD_ROWS = 4096
 };
 
 #define OWNED_KINDS (KIND_BIT(RECORD_ATTRIBUTE) | KIND_BIT(RECORD_DEPENDENCY))
@@ -29,17 +28,20 @@ static const enum record_kind table_kinds[TABLE_COUNT] = {
 };
 
 struct reading {
-    const column_set *wanted;
-    rows_sink sink;
-    void *user;
-    struct row_buffer buffer;
-    bool checks_owners;  /* what belongs to a span outside the window is left out */
-    struct map kept_ids; /* of the process being read: a bit for each, in words by id / WORD_BITS */
+    const struct table_consumer *consumer;
+    struct row_buffer buffer; /* for the rows that are made in order */
+    void *result;             /* the consumer's partial one, of those */
+    bool checks_owners;       /* what belongs to a span outside the window is left out */
+    bool has_repeats;
+    /* Of the process being read. */
+    struct id_set kept_ids;
+    struct id_set given_keys[TABLE_COUNT];
 };
 
 struct partial {
-    const struct reading *reading;
+    const struct table_consumer *consumer;
     struct row_buffer buffers[TABLE_COUNT];
+    void *result;
 };
 
 struct table_columns table_columns(enum table_id table)
@@ -53,9 +55,28 @@ struct table_columns table_columns(enum table_id table)
     return columns;
 }
 
+static void consume(const struct table_consumer *consumer, void **result, const struct row_buffer *buffer,
+                    enum table_id table)
+{
+    if (!buffer->count || !consumer->consume)
+        return;
+    struct rows rows = row_buffer_rows(buffer, table);
+    *result = *result ? *result : consumer->create(consumer->user);
+    consumer->consume(*result, &rows);
+}
+
+static void merge(const struct table_consumer *consumer, void *result, struct row_buffer *buffer, enum table_id table)
+{
+    struct rows rows = row_buffer_rows(buffer, table);
+    if (rows.count)
+        consumer->merge(consumer->user, result, &rows);
+    row_buffer_empty(buffer);
+}
+
 static void give(struct reading *reading, enum table_id table)
 {
-    row_buffer_give(&reading->buffer, table, reading->sink, reading->user);
+    consume(reading->consumer, &reading->result, &reading->buffer, table);
+    merge(reading->consumer, reading->result, &reading->buffer, table);
 }
 
 static void give_processes(struct reading *reading, const struct trace *trace)
@@ -92,7 +113,7 @@ static void add_counters(const struct measurement *measurement, void *user)
 static void *create_partial(void *reading)
 {
     struct partial *partial = NEW(struct partial);
-    partial->reading = reading;
+    partial->consumer = ((const struct reading *)reading)->consumer;
     return partial;
 }
 
@@ -101,32 +122,33 @@ static void destroy_partial(void *item)
     struct partial *partial = item;
     for (size_t table = 0; table < TABLE_COUNT; table++)
         row_buffer_free(&partial->buffers[table]);
+    if (partial->result)
+        partial->consumer->destroy(partial->result);
     free(partial);
 }
 
 static void make_rows(void *item, const struct batch *batch)
 {
     struct partial *partial = item;
-    const column_set *wanted = partial->reading->wanted;
+    const column_set *wanted = partial->consumer->wanted;
     for (enum table_id table = 0; table < TABLE_COUNT && !(KIND_BIT(batch->kind) & OWNED_KINDS); table++) {
+        struct row_buffer *buffer = &partial->buffers[table];
         if (table_kinds[table] != batch->kind || !wanted[table])
             continue;
-        if (table != TABLE_CALL_ARGS && table != TABLE_STACKS) {
-            row_buffer_fill(&partial->buffers[table], table, wanted[table], batch);
-            continue;
-        }
-        for (size_t row = 0; row < batch->count; row++)
-            (table == TABLE_STACKS ? add_stack_rows : add_argument_rows)(&partial->buffers[table], batch, row);
+        if (table == TABLE_CALL_ARGS)
+            add_argument_rows(buffer, batch);
+        else if (table != TABLE_STACKS)
+            row_buffer_fill(buffer, table, wanted[table] | (table_has_key(table) ? FIRST_COLUMN : 0), batch);
+        for (size_t row = 0; row < batch->count && table == TABLE_STACKS; row++)
+            add_stack_rows(buffer, batch, row);
+        consume(partial->consumer, &partial->result, buffer, table);
     }
 }
 
 static void note_kept_ids(struct reading *reading, const struct batch *batch)
 {
-    for (size_t row = 0; row < batch->count; row++) {
-        uint64_t id = batch_word(batch, MEMBER(span_record, id), row);
-        uintptr_t word = (uintptr_t)map_get(&reading->kept_ids, id / WORD_BITS);
-        must(map_put(&reading->kept_ids, id / WORD_BITS, (void *)(word | (uintptr_t)1 << id % WORD_BITS)));
-    }
+    for (size_t row = 0; row < batch->count; row++)
+        id_set_add(&reading->kept_ids, batch_word(batch, MEMBER(span_record, id), row));
 }
 
 /* These come after all spans. The first member of each is its owner. */
@@ -134,8 +156,7 @@ static void give_owned(struct reading *reading, const struct batch *batch)
 {
     for (size_t row = 0; row < batch->count; row++) {
         uint64_t owner = batch_word(batch, 0, row);
-        if (reading->checks_owners && owner &&
-            !((uintptr_t)map_get(&reading->kept_ids, owner / WORD_BITS) >> owner % WORD_BITS & 1))
+        if (reading->checks_owners && owner && !id_set_has(&reading->kept_ids, owner))
             continue;
         if (batch->kind == RECORD_ATTRIBUTE)
             add_attribute_row(&reading->buffer, batch, row);
@@ -150,8 +171,16 @@ static void give_batch(void *user, void *item, const struct batch *batch)
 {
     struct reading *reading = user;
     struct partial *partial = item;
-    for (enum table_id table = 0; table < TABLE_COUNT; table++)
-        row_buffer_give(&partial->buffers[table], table, reading->sink, reading->user);
+    for (enum table_id table = 0; table < TABLE_COUNT; table++) {
+        struct row_buffer *buffer = &partial->buffers[table];
+        if (!buffer->count)
+            continue;
+        if (table_has_key(table) && row_buffer_drop_repeats(buffer, &reading->given_keys[table])) {
+            reading->has_repeats = true;
+            consume(reading->consumer, &partial->result, buffer, table);
+        }
+        merge(reading->consumer, partial->result, buffer, table);
+    }
     if (KIND_BIT(batch->kind) & OWNED_KINDS)
         give_owned(reading, batch);
     else if (reading->checks_owners && kind_is_span(batch->kind))
@@ -161,14 +190,17 @@ static void give_batch(void *user, void *item, const struct batch *batch)
 static void end_process(void *user, const struct definitions *definitions)
 {
     (void)definitions;
-    map_free(&((struct reading *)user)->kept_ids, NULL);
+    struct reading *reading = user;
+    id_set_free(&reading->kept_ids);
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        id_set_free(&reading->given_keys[table]);
 }
 
 static void give_records(struct reading *reading, struct trace *trace)
 {
     kind_set kinds = 0;
     for (size_t table = 0; table < TABLE_COUNT; table++)
-        kinds |= reading->wanted[table] && table_kinds[table] ? KIND_BIT(table_kinds[table]) : 0;
+        kinds |= reading->consumer->wanted[table] && table_kinds[table] ? KIND_BIT(table_kinds[table]) : 0;
     ARRAY_EACH (process, &trace->processes)
         reading->checks_owners |=
             !window_is_whole(&trace->window) && stream_count_records(&(*process)->stream, kinds & OWNED_KINDS);
@@ -180,14 +212,17 @@ static void give_records(struct reading *reading, struct trace *trace)
         .destroy = destroy_partial,
         .end_process = end_process,
         .user = reading,
-        .wants_arguments = reading->wanted[TABLE_CALL_ARGS] != 0,
+        .wants_arguments = reading->consumer->wanted[TABLE_CALL_ARGS] != 0,
     };
     trace_scan(trace, &consumer, 1, "loading");
+    if (reading->has_repeats)
+        trace_add_warning(trace, format_string("the trace is damaged: rows that repeat an id were left out"));
 }
 
-void tables_read(struct trace *trace, const column_set wanted[TABLE_COUNT], rows_sink sink, void *user)
+void tables_read(struct trace *trace, const struct table_consumer *consumer)
 {
-    struct reading reading = {.wanted = wanted, .sink = sink, .user = user};
+    const column_set *wanted = consumer->wanted;
+    struct reading reading = {.consumer = consumer};
     if (wanted[TABLE_PROCESSES])
         give_processes(&reading, trace);
     if (wanted[TABLE_LOSSES])
@@ -198,4 +233,6 @@ void tables_read(struct trace *trace, const column_set wanted[TABLE_COUNT], rows
         give(&reading, TABLE_COUNTERS);
     }
     row_buffer_free(&reading.buffer);
+    if (reading.result)
+        consumer->destroy(reading.result);
 }
