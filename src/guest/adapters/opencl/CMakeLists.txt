@@ -10,8 +10,9 @@ add_custom_command(
     DEPENDS api.h ${PITOT_GENERATOR_FILES} ${OPENCL_INCLUDE_DIR}/CL/cl_icd.h ${OPENCL_INCLUDE_DIR}/CL/cl_ext.h
     BYPRODUCTS api.i)
 
-pitot_guest_module(pitot-opencl builds.c callbacks.c counted_devices.c events.c extensions.c completion_race.c enqueue_calls.c
-                   layer.c memory.c queues.c redundancy.c serializer.c workers.c wrappers.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/probe.c$")
+pitot_guest_module(pitot-opencl ${sources} wrappers.c)
 target_link_libraries(pitot-opencl PRIVATE perf)
 target_include_directories(pitot-opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 

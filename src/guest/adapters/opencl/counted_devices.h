@@ -3,12 +3,13 @@
 #define ADAPTERS_OPENCL_COUNTED_DEVICES_H
 
 #include "adapters/opencl/layer.h"
+#include "adapters/opencl/serial_order.h"
 #include "perf/meter.h"
 
 /* It lasts as long as the process. Guarded by the serializer's lock. */
 struct counted_device {
     struct meter meter;
-    bool is_prompt; /* it calls back on one of its threads as a kernel starts, which is after it has been compiled */
+    struct serial_device serial;
 };
 
 /* Gives the device its counter source on first use. NULL if nothing can be counted there. */

@@ -3,6 +3,7 @@
 #define ADAPTERS_OPENCL_QUEUES_H
 
 #include "adapters/opencl/layer.h"
+#include "adapters/opencl/serial_order.h"
 
 struct pending_command;
 
@@ -17,7 +18,7 @@ struct queue {
     cl_queue_properties *asked_list; /* what the program passed, while profiling is hidden */
     size_t asked_list_bytes;
 
-    bool is_stuck; /* belongs to serializer.c, and is guarded by its lock */
+    struct serial_lane lane; /* belongs to serializer.c, and is guarded by its lock */
 
     /* These belong to completion_race.c. */
     struct pending_command *oldest;

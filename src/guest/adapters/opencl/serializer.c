@@ -1,4 +1,4 @@
-/* Commands of CPU devices that take turns. */
+/* Tells serial_order.c what OpenCL's commands do, and carries out what it asks for. */
 #include "adapters/opencl/serializer.h"
 
 #include <string.h>
@@ -7,63 +7,38 @@
 #include <pitot/memory.h>
 
 #include "base/array.h"
-#include "base/clock.h"
 #include "base/lock.h"
 #include "base/own_threads.h"
 
-#define PATIENCE_NS (5 * NS_PER_SECOND)
-#define WATCH_INTERVAL_NS (NS_PER_SECOND / 4)
+#define TICK_INTERVAL_NS (NS_PER_SECOND / 4)
 
 struct serialized_command {
-    struct serialized_command *next;
-    uintptr_t serial; /* what a callback knows it by, since one may come after it has been freed */
+    struct serial_command serial; /* first, so that each leads to the other */
     struct counted_device *device;
-    struct queue *lane; /* its queue if that is in order, and else NULL. Turns of one lane never overlap anyway */
-    cl_event event;
-    unsigned holders;
-    const pitot_sample *sample;
+    const pitot_sample *request;
     cl_command_queue queue;
-    cl_event gate;  /* NULL once it is open */
-    cl_event scout; /* an empty kernel with the same dependencies, or NULL */
-    bool holds_order;
-    bool is_ready;
-    bool is_open;
-    bool is_let_go;  /* its gate was opened before it was ready, so it may run unseen */
-    bool is_stuck;   /* open, but no longer waited for */
-    bool is_runaway; /* stuck, and perhaps running */
-    bool has_overlapped;
-    bool has_started;
-    uint64_t opened_ns;
+    cl_event readiness_kernel; /* or NULL */
+    bool holds_enqueue_lock;
     struct meter_reading start;
 };
 
-/* Held from before an enqueue until its turn is listed, so that turns are in the order of their queue. A callback of
- * the runtime may want it, so the wait for it is bounded. Taken before the other lock. */
-static pthread_mutex_t order = PTHREAD_MUTEX_INITIALIZER;
-static ARRAY(cl_event) longer_list; /* guarded by `order` */
+/* Held from before an enqueue until its command is in the order, which so follows that of each queue. A callback of the
+ * runtime may want it, so the wait for it is bounded. Taken before the other lock. */
+static pthread_mutex_t enqueue_lock = PTHREAD_MUTEX_INITIALIZER;
+static ARRAY(cl_event) longer_list; /* guarded by `enqueue_lock` */
 
-static struct {
-    struct lock lock; /* guards this and every listed turn. Never held across a call into the runtime or a tool */
-    struct serialized_command *oldest;
-    struct serialized_command *newest;
-    uintptr_t last_serial;
-    unsigned open_count; /* of those that are not stuck */
-    unsigned runaway_count;
-    unsigned unready_count;
-    unsigned callback_count; /* of the program's that are running */
-    uint64_t progress_ns;    /* when that was last 0, or the oldest turn changed */
-    bool is_behind_callback;
-    bool has_watchdog;
-    bool has_competed;
-    bool is_in_child; /* which has none of the threads that are counted */
-} turns;
+static struct lock lock; /* guards the order and the meters. Never held across a call into the runtime or a tool */
+static struct serial_order order = {.read_clock = clock_ns};
 
+static bool is_in_child; /* which has none of the threads that are counted */
 static _Atomic long unset_user_events;
 static pitot_pool *pool;
 
 static void after_fork_in_child(void)
 {
-    turns = (__typeof__(turns)){.is_in_child = true};
+    lock = (struct lock){0};
+    order = (struct serial_order){.read_clock = clock_ns};
+    is_in_child = true;
 }
 
 __attribute__((constructor)) static void initialize(void)
@@ -74,168 +49,94 @@ __attribute__((constructor)) static void initialize(void)
     pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
-void serializer_note_user_events(int change)
+static struct serialized_command *whole(struct serial_command *serial)
 {
-    unset_user_events += change;
+    return (struct serialized_command *)serial;
 }
 
-bool serializer_has_begun(void)
+static void set_start_event(cl_event event)
 {
-    lock_take(&turns.lock);
-    bool have_begun = turns.last_serial != 0;
-    lock_drop(&turns.lock);
-    return have_begun;
-}
-
-/* Needs the lock. */
-static void note_progress(void)
-{
-    if (turns.callback_count)
-        turns.progress_ns = clock_ns();
-}
-
-static void open_gate(cl_event gate)
-{
-    if (gate) {
-        NEXT(clSetUserEventStatus)(gate, CL_COMPLETE);
-        NEXT(clReleaseEvent)(gate);
+    if (event) {
+        NEXT(clSetUserEventStatus)(event, CL_COMPLETE);
+        NEXT(clReleaseEvent)(event);
     }
 }
 
-/* Needs the lock. */
-static void spoil_open_turns(void)
+static void *tick(void *unused);
+
+static void start_ticking(void)
 {
-    for (struct serialized_command *turn = turns.oldest; turn; turn = turn->next)
-        turn->has_overlapped |= turn->is_open;
+    pthread_t thread;
+    if (own_thread_start(&thread, tick, NULL) == 0)
+        pthread_detach(thread);
 }
 
-/* Needs the lock. */
-static void mark_open(struct serialized_command *turn)
+/* Does the actions that need the lock, and drops it. Returns NULL, or why counts stay unknown. */
+static const char *count_and_unlock(const struct serial_actions *actions)
 {
-    turn->is_open = true;
-    turn->opened_ns = clock_ns();
-    if (turns.open_count++ || turns.runaway_count)
-        spoil_open_turns();
-    turn->has_started = turn->sample && !turn->has_overlapped && !turn->device->is_prompt;
-    if (turn->has_started)
-        meter_start(&turn->device->meter, turn->sample, &turn->start);
+    struct serialized_command *stopping = whole(actions->stop_counting);
+    struct serialized_command *starting = whole(actions->start_counting);
+    const char *complaint = stopping ? meter_stop(&stopping->device->meter, stopping->request, &stopping->start) : NULL;
+    if (starting)
+        meter_start(&starting->device->meter, starting->request, &starting->start);
+    lock_drop(&lock);
+    return complaint;
 }
 
-static bool may_open(const struct serialized_command *turn)
+/* The other actions. Hold neither lock. */
+static void finish_actions(const struct serial_actions *actions, const char *complaint)
 {
-    return turn->is_ready && !turn->is_open && !(turn->lane && turn->lane->is_stuck);
+    set_start_event(actions->signal_admitted);
+    set_start_event(actions->signal_ended);
+    if (actions->free)
+        (void)pitot_pool_free(pool, actions->free);
+    if (actions->start_ticking)
+        start_ticking();
+    if (actions->tell_of_serializing)
+        (void)pitot_runtime_warn(opencl_runtime,
+                                 "commands that could have overlapped were run one at a time, so that each "
+                                 "kernel's counts are its own; record without counters to see them overlap");
+    if (actions->tell_of_spoiled_counts)
+        complaint = "some kernels have unknown counts: a command or a callback kept others waiting for 5 s, so they "
+                    "were let overlap; to count them, put such commands into one queue, and wait in no callback";
+    if (complaint)
+        (void)pitot_runtime_warn(opencl_runtime, complaint);
 }
 
-/* Needs the lock, and drops it. */
-static void advance_and_unlock(void)
+static void act_and_unlock(struct serial_actions actions)
 {
-    struct serialized_command *turn = turns.open_count ? NULL : turns.oldest;
-    while (turn && !may_open(turn))
-        turn = turn->next;
-    cl_event gate = turn ? turn->gate : NULL;
-    if (turn) {
-        mark_open(turn);
-        turn->gate = NULL;
-    }
-    lock_drop(&turns.lock);
-    open_gate(gate);
+    finish_actions(&actions, count_and_unlock(&actions));
 }
 
-static bool share_lane(const struct serialized_command *left, const struct serialized_command *right)
+static void *tick(void *unused)
 {
-    return left->lane && left->lane == right->lane;
-}
-
-/* Needs the lock. */
-static void pass_over_stuck_turn(void)
-{
-    struct serialized_command *holder = turns.oldest;
-    while (holder && (!holder->is_open || holder->is_stuck))
-        holder = holder->next;
-    const struct serialized_command *waiter =
-        holder && clock_ns() - holder->opened_ns > PATIENCE_NS ? turns.oldest : NULL;
-    while (waiter && (!may_open(waiter) || share_lane(waiter, holder)))
-        waiter = waiter->next;
-    if (!waiter)
-        return;
-    holder->is_stuck = true;
-    holder->is_runaway = !holder->sample || !holder->device->is_prompt || holder->has_started;
-    if (holder->lane)
-        holder->lane->is_stuck = true;
-    turns.open_count--;
-    turns.runaway_count += holder->is_runaway;
-}
-
-/* A runtime may have one thread for all callbacks, so while one of the program's waits, no turn is seen to end. Needs
- * the lock, and drops it meanwhile. */
-static void open_all_behind_stuck_callback(void)
-{
-    turns.is_behind_callback |= turns.oldest && turns.callback_count && clock_ns() - turns.progress_ns > PATIENCE_NS;
-    for (struct serialized_command *turn = turns.oldest; turn && turns.is_behind_callback;) {
-        if (turn->is_open || !turn->gate) {
-            turn = turn->next;
-            continue;
-        }
-        cl_event gate = turn->gate;
-        turn->is_let_go = turn->has_overlapped = !turn->is_ready;
-        if (turn->is_ready)
-            mark_open(turn);
-        else
-            spoil_open_turns();
-        turn->gate = NULL;
-        lock_drop(&turns.lock);
-        open_gate(gate);
-        lock_take(&turns.lock);
-        turn = turns.oldest;
-    }
-}
-
-static void *watch(void *unused)
-{
-    for (bool is_needed = true; is_needed;) {
-        clock_sleep_ns(WATCH_INTERVAL_NS);
-        lock_take(&turns.lock);
-        open_all_behind_stuck_callback();
-        is_needed = turns.has_watchdog = turns.oldest != NULL;
-        pass_over_stuck_turn();
-        advance_and_unlock();
+    for (enum serial_next_tick next = TICK_LATER; next != TICK_NEVER;) {
+        if (next == TICK_LATER)
+            clock_sleep_ns(TICK_INTERVAL_NS);
+        lock_take(&lock);
+        act_and_unlock(serial_on_tick(&order, &next));
     }
     return unused;
 }
 
-/* Needs the lock. */
-static struct serialized_command *find_turn(const void *serial)
+static void note_ready(const void *number)
 {
-    struct serialized_command *turn = turns.oldest;
-    while (turn && turn->serial < (uintptr_t)serial)
-        turn = turn->next;
-    return turn && turn->serial == (uintptr_t)serial ? turn : NULL;
+    lock_take(&lock);
+    struct serial_command *command = serial_find(&order, (uintptr_t)number);
+    act_and_unlock(command ? serial_on_ready(&order, command) : (struct serial_actions){0});
 }
 
-static void make_ready(const void *serial)
-{
-    lock_take(&turns.lock);
-    struct serialized_command *turn = find_turn(serial);
-    if (turn && !turn->is_ready) {
-        turn->is_ready = true;
-        turns.unready_count--;
-        if (turn->is_let_go && turn->event)
-            mark_open(turn);
-    }
-    advance_and_unlock();
-}
-
-/* PoCL goes on using a failed event after its callbacks, and calls them with success. So a failed scout is kept for
+/* PoCL goes on using a failed event after its callbacks, and calls them with success. So a failed one is kept for
  * good. */
-static void CL_CALLBACK on_scout_end(cl_event scout, cl_int status, void *serial)
+static void CL_CALLBACK on_readiness_kernel_end(cl_event kernel, cl_int status, void *number)
 {
-    NEXT(clGetEventInfo)(scout, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    NEXT(clGetEventInfo)(kernel, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
     if (status == CL_COMPLETE)
-        NEXT(clReleaseEvent)(scout);
-    make_ready(serial);
+        NEXT(clReleaseEvent)(kernel);
+    note_ready(number);
 }
 
-static bool is_worker(const struct meter *meter)
+static bool is_on_thread_of(const struct meter *meter)
 {
     pid_t self = gettid();
     for (size_t i = 0; i < meter->thread_count; i++) {
@@ -245,34 +146,28 @@ static bool is_worker(const struct meter *meter)
     return false;
 }
 
-/* Counting starts over here if it can, so that a first launch is not charged with its compilation. */
-static void CL_CALLBACK on_running(cl_event event, cl_int status, void *serial)
+static void CL_CALLBACK on_running(cl_event event, cl_int status, void *number)
 {
     (void)event;
     (void)status;
-    lock_take(&turns.lock);
-    struct serialized_command *turn = find_turn(serial);
-    if (turn && turn->is_stuck && !turn->is_runaway) {
-        turn->is_runaway = true;
-        turns.runaway_count++;
-        spoil_open_turns();
+    lock_take(&lock);
+    struct serial_command *command = serial_find(&order, (uintptr_t)number);
+    if (!command) {
+        lock_drop(&lock);
+        return;
     }
-    if (turn && turn->sample && turn->is_open && !turn->has_overlapped &&
-        (turn->device->is_prompt || is_worker(&turn->device->meter))) {
-        turn->device->is_prompt = turn->has_started = true;
-        meter_start(&turn->device->meter, turn->sample, &turn->start);
-    }
-    lock_drop(&turns.lock);
+    bool is_on_counted_thread = command->device->is_prompt || is_on_thread_of(&whole(command)->device->meter);
+    act_and_unlock(serial_on_running(&order, command, is_on_counted_thread));
 }
 
-static bool take_order(void)
+static bool take_enqueue_lock(void)
 {
     struct timespec deadline;
-    if (pthread_mutex_trylock(&order) == 0)
+    if (pthread_mutex_trylock(&enqueue_lock) == 0)
         return true;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
-    return pthread_mutex_timedlock(&order, &deadline) == 0;
+    return pthread_mutex_timedlock(&enqueue_lock, &deadline) == 0;
 }
 
 static void CL_CALLBACK do_nothing(void *unused)
@@ -281,173 +176,119 @@ static void CL_CALLBACK do_nothing(void *unused)
 }
 
 /* Not a marker, which PoCL makes wait for all that came before it, also in a queue that is out of order. */
-static void enqueue_scout(struct serialized_command *turn, struct wait_list waits)
+static void enqueue_readiness_kernel(struct serialized_command *command, struct wait_list waits)
 {
-    if (NEXT(clEnqueueNativeKernel)(turn->queue, do_nothing, NULL, 0, 0, NULL, NULL, waits.count, waits.events,
-                                    &turn->scout) != CL_SUCCESS)
-        turn->scout = NULL;
+    if (NEXT(clEnqueueNativeKernel)(command->queue, do_nothing, NULL, 0, 0, NULL, NULL, waits.count, waits.events,
+                                    &command->readiness_kernel) != CL_SUCCESS)
+        command->readiness_kernel = NULL;
 }
 
-/* Needs `order`. */
-static void add_gate(struct serialized_command *turn, struct wait_list *waits)
+/* Needs `enqueue_lock`. */
+static void add_start_event(struct serialized_command *command, struct wait_list *waits)
 {
     cl_context context = NULL;
-    NEXT(clGetCommandQueueInfo)(turn->queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    NEXT(clGetCommandQueueInfo)(command->queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
     if (array_reserve(&longer_list, (size_t)waits->count + 1))
-        turn->gate = NEXT(clCreateUserEvent)(context, NULL);
-    if (!turn->gate)
+        command->serial.start_signal = NEXT(clCreateUserEvent)(context, NULL);
+    if (!command->serial.start_signal)
         return;
-    lock_take(&turns.lock);
-    bool may_be_blocked = unset_user_events > 0 || turns.unready_count > 0;
-    lock_drop(&turns.lock);
+    lock_take(&lock);
+    bool may_be_blocked = unset_user_events > 0 || serial_has_unready(&order);
+    lock_drop(&lock);
     if (may_be_blocked)
-        enqueue_scout(turn, *waits);
+        enqueue_readiness_kernel(command, *waits);
     if (waits->count)
         memcpy(longer_list.items, waits->events, waits->count * sizeof(cl_event));
-    longer_list.items[waits->count] = turn->gate;
+    longer_list.items[waits->count] = command->serial.start_signal;
     *waits = (struct wait_list){waits->count + 1, longer_list.items};
 }
 
 struct serialized_command *serializer_prepare(struct counted_device *device, struct queue *queue,
-                                              cl_command_queue handle, const pitot_sample *sample,
+                                              cl_command_queue handle, const pitot_sample *request,
                                               struct wait_list *waits)
 {
     void *memory;
-    if (turns.is_in_child || !waits->count != !waits->events || pitot_pool_allocate(pool, &memory) != PITOT_OK)
+    if (is_in_child || !waits->count != !waits->events || pitot_pool_allocate(pool, &memory) != PITOT_OK)
         return NULL;
-    struct serialized_command *turn = memory;
+    struct serialized_command *command = memory;
     opencl_lock();
-    struct queue *lane = queue->is_out_of_order ? NULL : queue;
+    struct serial_lane *lane = queue->is_out_of_order ? NULL : &queue->lane;
     opencl_unlock();
-    *turn = (struct serialized_command){
-        .device = device, .lane = lane, .holders = 1, .sample = sample, .queue = handle, .holds_order = take_order()};
-    if (turn->holds_order)
-        add_gate(turn, waits);
-    return turn;
+    command->serial =
+        (struct serial_command){&device->serial, lane, .counting = request ? COUNTING_WANTED : COUNTING_OFF};
+    command->device = device;
+    command->request = request;
+    command->queue = handle;
+    command->readiness_kernel = NULL;
+    command->holds_enqueue_lock = take_enqueue_lock();
+    if (command->holds_enqueue_lock)
+        add_start_event(command, waits);
+    return command;
 }
 
-/* Needs the lock. Whether the caller must start it, once it has dropped the lock. */
-static bool claim_watchdog(void)
+static void drop_refused(struct serialized_command *command)
 {
-    bool is_missing = !turns.has_watchdog;
-    turns.has_watchdog = true;
-    return is_missing;
+    cl_event kernel = command->readiness_kernel;
+    if (command->holds_enqueue_lock)
+        pthread_mutex_unlock(&enqueue_lock);
+    set_start_event(command->serial.start_signal);
+    if (kernel && NEXT(clSetEventCallback)(kernel, CL_COMPLETE, on_readiness_kernel_end, NULL) != CL_SUCCESS)
+        NEXT(clReleaseEvent)(kernel);
+    (void)pitot_pool_free(pool, command);
 }
 
-static void start_watchdog(void)
+void serializer_enqueued(struct serialized_command *command, cl_event event)
 {
-    pthread_t watchdog;
-    if (own_thread_start(&watchdog, watch, NULL) == 0)
-        pthread_detach(watchdog);
-}
-
-/* Lists the turn, not yet ready. Returns whether it is the first to compete with another lane. */
-static bool list_turn(struct serialized_command *turn)
-{
-    lock_take(&turns.lock);
-    bool competes = turns.newest && !share_lane(turns.newest, turn);
-    bool is_first_to_compete = competes && !turns.has_competed;
-    bool needs_watchdog = (competes || turns.callback_count) && claim_watchdog();
-    turns.has_competed |= competes;
-    turn->serial = ++turns.last_serial;
-    if (!turns.oldest)
-        note_progress();
-    *(turns.newest ? &turns.newest->next : &turns.oldest) = turn;
-    turns.newest = turn;
-    turns.unready_count++;
-    if (!turn->gate)
-        mark_open(turn);
-    lock_drop(&turns.lock);
-    if (needs_watchdog)
-        start_watchdog();
-    return is_first_to_compete;
-}
-
-void serializer_enqueued(struct serialized_command *turn, cl_event event)
-{
-    cl_event scout = turn->scout;
-    turn->event = event;
-    bool needs_notice = event && list_turn(turn);
-    if (turn->holds_order)
-        pthread_mutex_unlock(&order);
-    if (event) {
-        void *serial = (void *)turn->serial;
-        if (turn->sample)
-            NEXT(clSetEventCallback)(event, CL_RUNNING, on_running, serial);
-        NEXT(clFlush)(turn->queue); /* others will wait for it */
-        if (!scout || NEXT(clSetEventCallback)(scout, CL_COMPLETE, on_scout_end, serial) != CL_SUCCESS)
-            make_ready(serial);
-    } else {
-        open_gate(turn->gate);
-        if (scout && NEXT(clSetEventCallback)(scout, CL_COMPLETE, on_scout_end, NULL) != CL_SUCCESS)
-            NEXT(clReleaseEvent)(scout);
-        (void)pitot_pool_free(pool, turn);
-    }
-    if (needs_notice)
-        (void)pitot_runtime_warn(opencl_runtime,
-                                 "commands that could have overlapped were run one at a time, so that each "
-                                 "kernel's counts are its own; record without counters to see them overlap");
-}
-
-/* Needs the lock. */
-static void unlist(const struct serialized_command *turn)
-{
-    struct serialized_command *before = NULL;
-    struct serialized_command **link = &turns.oldest;
-    for (; *link && *link != turn; link = &before->next)
-        before = *link;
-    if (!*link) /* in the child of a fork */
+    if (!event) {
+        drop_refused(command);
         return;
-    if (!before)
-        note_progress();
-    *link = turn->next;
-    turns.newest = turn->next ? turns.newest : before;
-    turns.open_count -= turn->is_open && !turn->is_stuck;
-    turns.runaway_count -= turn->is_runaway;
-    turns.unready_count -= !turn->is_ready;
-    if (turn->is_stuck && turn->lane)
-        turn->lane->is_stuck = false;
+    }
+    command->serial.handle = event;
+    lock_take(&lock);
+    struct serial_actions actions = serial_on_added(&order, &command->serial);
+    const char *complaint = count_and_unlock(&actions);
+    if (command->holds_enqueue_lock)
+        pthread_mutex_unlock(&enqueue_lock);
+    /* Ticks come first, since the calls below may run a callback that waits. */
+    if (actions.start_ticking)
+        start_ticking();
+    actions.start_ticking = false;
+
+    void *number = (void *)command->serial.number;
+    cl_event kernel = command->readiness_kernel;
+    if (command->request)
+        NEXT(clSetEventCallback)(event, CL_RUNNING, on_running, number);
+    NEXT(clFlush)(command->queue); /* others will wait for it */
+    if (!kernel || NEXT(clSetEventCallback)(kernel, CL_COMPLETE, on_readiness_kernel_end, number) != CL_SUCCESS)
+        note_ready(number);
+    finish_actions(&actions, complaint);
 }
 
-/* Needs the lock, and drops it. */
-static void release_and_unlock(struct serialized_command *turn)
+void serializer_end(struct serialized_command *command)
 {
-    bool is_last = --turn->holders == 0;
-    if (is_last)
-        unlist(turn);
-    advance_and_unlock();
-    if (is_last)
-        (void)pitot_pool_free(pool, turn);
+    lock_take(&lock);
+    act_and_unlock(serial_on_ended(&order, &command->serial));
 }
 
 struct serialized_command *serializer_hold(cl_event event)
 {
-    lock_take(&turns.lock);
-    struct serialized_command *turn = turns.newest && turns.newest->event == event ? turns.newest : turns.oldest;
-    while (turn && turn->event != event)
-        turn = turn->next;
-    if (turn)
-        turn->holders++;
-    lock_drop(&turns.lock);
-    return turn;
+    lock_take(&lock);
+    struct serial_command *command = serial_hold(&order, event);
+    lock_drop(&lock);
+    return whole(command);
 }
 
-void serializer_release(struct serialized_command *turn)
+void serializer_release(struct serialized_command *command)
 {
-    lock_take(&turns.lock);
-    release_and_unlock(turn);
+    lock_take(&lock);
+    act_and_unlock(serial_on_released(&order, &command->serial));
 }
 
 struct serialized_command *serializer_enter_callback(struct serialized_command *held)
 {
-    lock_take(&turns.lock);
-    if (turns.callback_count++ == 0)
-        note_progress();
-    bool needs_watchdog = turns.oldest && claim_watchdog();
-    bool is_counted = held && is_worker(&held->device->meter);
-    lock_drop(&turns.lock);
-    if (needs_watchdog)
-        start_watchdog();
+    lock_take(&lock);
+    bool is_counted = held && is_on_thread_of(&held->device->meter);
+    act_and_unlock(serial_on_callback_entered(&order));
     if (held && !is_counted)
         serializer_release(held);
     return is_counted ? held : NULL;
@@ -455,30 +296,22 @@ struct serialized_command *serializer_enter_callback(struct serialized_command *
 
 void serializer_leave_callback(struct serialized_command *held)
 {
-    lock_take(&turns.lock);
-    if (--turns.callback_count == 0)
-        turns.is_behind_callback = false;
-    lock_drop(&turns.lock);
+    lock_take(&lock);
+    serial_on_callback_left(&order);
+    lock_drop(&lock);
     if (held)
         serializer_release(held);
 }
 
-void serializer_end(struct serialized_command *turn)
+bool serializer_has_begun(void)
 {
-    lock_take(&turns.lock);
-    if (turn->is_let_go && !turn->is_open)
-        spoil_open_turns();
-    const char *complaint = NULL;
-    if (turn->sample && turn->has_overlapped)
-        complaint = "some kernels have unknown counts: a command or a callback kept others waiting for 5 s, so they "
-                    "were let overlap; to count them, put such commands into one queue, and wait in no callback";
-    else if (turn->has_started)
-        complaint = meter_stop(&turn->device->meter, turn->sample, &turn->start);
-    cl_event gate = turn->gate; /* still shut if what it waited for has failed */
-    turn->gate = turn->event = NULL;
-    turn->sample = NULL;
-    release_and_unlock(turn);
-    open_gate(gate);
-    if (complaint)
-        (void)pitot_runtime_warn(opencl_runtime, complaint);
+    lock_take(&lock);
+    bool has_begun = order.last_number != 0;
+    lock_drop(&lock);
+    return has_begun;
+}
+
+void serializer_note_user_events(int change)
+{
+    unset_user_events += change;
 }

@@ -1,11 +1,8 @@
-/* While counters are wanted, the commands of CPU devices take turns, since they share the threads that are counted.
+/* While counters are wanted, the commands of CPU devices run one at a time, since they share the threads that are
+ * counted. Each waits for one more event, its start event, which is set when serial_order.h admits the command.
  *
- * Each waits for one more event, its gate. The oldest that is ready has its gate opened once the one before has ended.
- * Ready means that it will run without more help from the program. That holds for every command unless a user event is
- * unset, and then an empty kernel in front of it finds out. If a command still keeps another queue waiting for five
- * seconds, as one that polls for its results would, the turns go on without it. What it overlaps has unknown counts.
- * If the oldest turn stays as long while callbacks of the program run, every gate is opened until they have returned.
- */
+ * Only a command that is ready is admitted: one that will run without more help from the program. That holds for all
+ * unless a user event is unset, and then an empty kernel with the same dependencies finds out. */
 #ifndef ADAPTERS_OPENCL_SERIALIZER_H
 #define ADAPTERS_OPENCL_SERIALIZER_H
 
@@ -20,21 +17,21 @@ struct wait_list {
 };
 
 /* Call it before the enqueue, which must not block, and which gets the changed list. NULL if the list is invalid or
- * there is no memory. `sample` may be NULL. */
+ * there is no memory. `request` is NULL for a command that is not counted. */
 struct serialized_command *serializer_prepare(struct counted_device *device, struct queue *queue,
-                                              cl_command_queue handle, const pitot_sample *sample,
+                                              cl_command_queue handle, const pitot_sample *request,
                                               struct wait_list *waits);
 
-/* Call it right after the enqueue. With no event the command was refused, and the turn is freed. */
-void serializer_enqueued(struct serialized_command *turn, cl_event event);
+/* Call it right after the enqueue. With no event the command was refused, and is freed. */
+void serializer_enqueued(struct serialized_command *command, cl_event event);
 
-/* Fills in the sample, and releases the turn. Call it while the command's event is still held. */
-void serializer_end(struct serialized_command *turn);
+/* Fills in the counts, and releases the command. Call it while its event is still held. */
+void serializer_end(struct serialized_command *command);
 
-/* The program's callback for an event may run on a thread that is counted, so the event's turn lasts until that has
- * returned. The first gives NULL if the event has no turn. */
+/* The program's callback for an event may run on a thread that is counted, so the next command waits until that has
+ * returned. The first gives NULL if the event's command is not serialized. */
 struct serialized_command *serializer_hold(cl_event event);
-void serializer_release(struct serialized_command *turn);
+void serializer_release(struct serialized_command *command);
 
 /* Call these around every callback of the program's that the runtime may run on its own threads, with what was held for
  * it or NULL. On a thread that is not counted, the first releases that at once. It gives what is left for the second.
@@ -42,7 +39,7 @@ void serializer_release(struct serialized_command *turn);
 struct serialized_command *serializer_enter_callback(struct serialized_command *held);
 void serializer_leave_callback(struct serialized_command *held);
 
-/* Whether any command has been given a turn. */
+/* Whether any command has been serialized. */
 bool serializer_has_begun(void);
 
 /* The program has made a user event (+1), or set one (-1). */
