@@ -159,9 +159,9 @@ def test_a_process_with_no_room_for_a_buffer_runs_on_and_is_named():
 
 def test_an_empty_trace_says_why_in_every_command():
     need_opencl()
-    assert "made no OpenCL call" in record(["sh", "-c", "exit 9"], "-q", status=9).stderr
+    assert "used no runtime that Pitot knows" in record(["sh", "-c", "exit 9"], "-q", status=9).stderr
     for command in (["report", TRACE], ["query", TRACE, "SELECT 1"], ["export", TRACE, "-o", "out"]):
-        assert "made no OpenCL call" in pitot(*command).stderr
+        assert "used no runtime that Pitot knows" in pitot(*command).stderr
     assert "does not load layers" in record(program("reopen", "three_times"), env=OLD_LOADER).stderr
     assert "no platform" in record(program("reopen", "three_times"), env={"OCL_ICD_VENDORS": "absent.icd"}).stderr
 

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/definitions.h"
 #include "metrics/formula.h"
-#include "recorder/known_counters.h"
+#include "runtimes/table.h"
 #include "support/messages.h"
 #include "support/table.h"
 #include "support/unicode.h"
@@ -53,9 +53,9 @@ static void add_row(struct table *table, const char *name, char *availability, c
 
 static void list_own_counters(struct table *table, const struct known_counters *known, cause_list *causes)
 {
-    for (size_t i = 0; i < KNOWN_COUNTER_COUNT; i++)
-        add_row(table, known->inputs[i].name, describe_availability(known->inputs[i].unavailable, causes),
-                format_string("%s (devices: %s)", known->descriptions[i], known->devices[i]));
+    for (size_t i = 0; i < known->inputs.count; i++)
+        add_row(table, known->inputs.items[i].name, describe_availability(known->inputs.items[i].unavailable, causes),
+                format_string("%s (devices: %s)", known->notes.items[i].description, known->notes.items[i].devices));
 }
 
 /* A cause in the words of the counter that lacks, so that the metrics built on it share it. */
@@ -91,9 +91,8 @@ static void list_definitions(struct table *table, const struct scope *scope, cau
 
 static void print_list(const struct catalog *catalog, const char *architecture)
 {
-    struct known_counters known;
-    known_counters_list(&known, architecture, true);
-    struct scope scope = {catalog, architecture, known.inputs, KNOWN_COUNTER_COUNT, false};
+    struct known_counters known = runtimes_list_counters(architecture, true);
+    struct scope scope = {catalog, architecture, known.inputs.items, known.inputs.count, false};
     cause_list causes = {0};
     struct table table = table_begin(stdout, COLUMNS, SIZE_MAX);
     add_row(&table, "name", format_string("here"), format_string("meaning"));
@@ -107,6 +106,14 @@ static void print_list(const struct catalog *catalog, const char *architecture)
         free(causes.items[i]);
     }
     array_free(&causes);
+    known_counters_free(&known);
+}
+
+static void warn_of_unknown(const char *architecture)
+{
+    char *known = runtimes_list_architectures();
+    warn("no adapter or definition has the architecture '%s'; the adapters have %s", architecture, known);
+    free(known);
 }
 
 static int run(const struct invocation *invocation)
@@ -118,10 +125,8 @@ static int run(const struct invocation *invocation)
     if (is_valid)
         print_list(&catalog, architecture ? architecture : "cpu");
     char *others = is_valid ? list_architectures(&catalog, "cpu") : NULL;
-    if (others && architecture && !list_has_name(others, architecture) &&
-        !list_has_name(KNOWN_ARCHITECTURES, architecture))
-        warn("no adapter or definition has the architecture '%s'; the adapters have %s", architecture,
-             KNOWN_ARCHITECTURES);
+    if (others && architecture && !list_has_name(others, architecture) && !runtimes_have_architecture(architecture))
+        warn_of_unknown(architecture);
     if (others && *others && !architecture)
         warn("there are more definitions, for these values of --arch: %s", others);
     free(others);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "inputs/metric_files.h"
 #include "metrics/formula.h"
-#include "recorder/known_counters.h"
+#include "runtimes/table.h"
 #include "support/messages.h"
 
 bool load_definitions(const struct invocation *invocation, int option, struct catalog *catalog)
@@ -44,7 +44,7 @@ char *list_architectures(const struct catalog *catalog, const char *left_out)
 bool check_architecture(const struct catalog *catalog, const char *architecture)
 {
     char *named = list_architectures(catalog, "");
-    bool is_known = !*named || list_has_name(named, architecture) || list_has_name(KNOWN_ARCHITECTURES, architecture) ||
+    bool is_known = !*named || list_has_name(named, architecture) || runtimes_have_architecture(architecture) ||
                     fail("unknown architecture '%s'; the definitions have %s", architecture, named);
     free(named);
     return is_known;

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "inputs/text_file.h"
 #include "metrics/formula.h"
-#include "recorder/known_counters.h"
-#include "recorder/linkage.h"
+#include "runtimes/linkage.h"
+#include "runtimes/table.h"
 #include "support/messages.h"
 
 enum {
@@ -25,8 +25,8 @@ struct checking {
 
 static struct scope scope_for(const struct checking *checking, const char *architecture, bool is_open)
 {
-    return (struct scope){&checking->counting->catalog, architecture, checking->known.inputs, KNOWN_COUNTER_COUNT,
-                          is_open};
+    return (struct scope){&checking->counting->catalog, architecture, checking->known.inputs.items,
+                          checking->known.inputs.count, is_open};
 }
 
 /* On every architecture, since the devices are not known yet. */
@@ -54,7 +54,7 @@ static bool is_known_to_adapters(const struct checking *checking, struct counter
     ARRAY_EACH (architecture, &checking->architectures) {
         struct scope scope = scope_for(checking, *architecture, false);
         struct formula formula;
-        if (!list_has_name(KNOWN_ARCHITECTURES, *architecture))
+        if (!runtimes_have_architecture(*architecture))
             continue;
         if (formula_compile(&formula, &scope, name->name, problem)) {
             memmove(name->name, formula.name, strlen(name->name));
@@ -73,7 +73,7 @@ static bool names_another_runtime(const char *runtimes)
     bool names_another = false;
     while (runtimes && list_next(&runtimes, ',', &item, &length)) {
         char *name = must_have(strndup(item, length));
-        names_another |= *trim(name) && !list_has_name(ADAPTER_RUNTIMES, trim(name));
+        names_another |= *trim(name) && !runtime_named(trim(name));
         free(name);
     }
     return names_another;
@@ -89,9 +89,7 @@ static bool check_job(struct checking *checking, struct counter_job *job, char *
             return fail("%s: %s", name->place, problem.text);
         if (is_known_to_adapters(checking, name, &problem) || has_own_runtime)
             continue;
-        char *library = programs_library(arguments, "libpitot.so");
-        has_own_runtime = library || names_another_runtime(filters->runtimes);
-        free(library);
+        has_own_runtime = programs_link(arguments, "libpitot.so") || names_another_runtime(filters->runtimes);
         if (!has_own_runtime)
             return fail("%s: %s; see 'pitot counters'", name->place, problem.text);
     }
@@ -129,15 +127,17 @@ static bool write_definitions(const struct checking *checking)
 
 bool counting_check(struct counting *counting, char *const *arguments, const struct filters *filters)
 {
-    struct checking checking = {.counting = counting};
-    known_counters_list(&checking.known, "cpu", false);
-    must(architecture_list_add(&checking.architectures, KNOWN_ARCHITECTURES) &&
+    struct checking checking = {.counting = counting, .known = runtimes_list_counters("cpu", false)};
+    char *architectures = runtimes_list_architectures();
+    must(architecture_list_add(&checking.architectures, architectures) &&
          catalog_list_architectures(&counting->catalog, &checking.architectures) &&
          array_push(&checking.architectures, must_have(strdup("")))); /* for any other */
+    free(architectures);
     bool is_valid = true;
     ARRAY_EACH (job, &counting->jobs)
         is_valid = is_valid && check_job(&checking, job, arguments, filters);
     is_valid = is_valid && write_definitions(&checking);
+    known_counters_free(&checking.known);
     architecture_list_free(&checking.architectures);
     map_free(&checking.used, NULL);
     return is_valid;

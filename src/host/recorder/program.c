@@ -12,15 +12,13 @@
 
 static _Noreturn void become_program(const struct program *program, int error_pipe)
 {
-    if (program->injection)
-        injection_apply(program->injection, program->arguments);
     if (program->output >= 0) {
         dup2(program->output, STDOUT_FILENO);
         dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
     }
     sigaction(SIGCHLD, program->child_action, NULL);
     sigprocmask(SIG_SETMASK, program->signal_mask, NULL);
-    execvp(program->arguments[0], program->arguments);
+    execvpe(program->arguments[0], program->arguments, program->environment);
     int error = errno;
     (void)!write(error_pipe, &error, sizeof error);
     _exit(STATUS_NOT_FOUND);
@@ -51,21 +49,4 @@ pid_t program_start(const struct program *program)
         complain("cannot run '%s': %s", name, strerror(error));
     free(name);
     return error == ENOENT ? -STATUS_NOT_FOUND : -STATUS_CANNOT_EXECUTE;
-}
-
-FILE *program_capture(char *const *arguments, const struct injection *injection)
-{
-    FILE *output = tmpfile();
-    if (!output)
-        return NULL;
-    sigset_t no_signals;
-    sigemptyset(&no_signals);
-    pid_t pid = program_start(&(struct program){arguments, injection, fileno(output), &no_signals, NULL});
-    if (pid < 0) {
-        fclose(output);
-        return NULL;
-    }
-    waitpid(pid, NULL, 0);
-    rewind(output);
-    return output;
 }

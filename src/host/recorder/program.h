@@ -3,9 +3,7 @@
 #define RECORDER_PROGRAM_H
 
 #include <signal.h>
-#include <stdio.h>
-
-#include "recorder/injection.h"
+#include <sys/types.h>
 
 enum {
     STATUS_RECORDER_FAILED = 125,
@@ -16,17 +14,14 @@ enum {
 
 struct program {
     char *const *arguments;
-    const struct injection *injection; /* or NULL */
-    int output;                        /* a file for its stdout, and then stderr is discarded; or -1 */
-    /* What the recorder was given, for the program to inherit. NULL leaves them as they are. */
+    char *const *environment;
+    int output; /* a file for its stdout, and then stderr is discarded; or -1 */
+    /* What the recorder was given, for the program to inherit. */
     const sigset_t *signal_mask;
     const struct sigaction *child_action;
 };
 
 /* Returns the pid once the exec has succeeded. Else it says why, and returns the exit status for that, negated. */
 pid_t program_start(const struct program *program);
-
-/* Runs a helper to its end, and returns a file with its stdout, for fclose(). NULL if that failed. */
-FILE *program_capture(char *const *arguments, const struct injection *injection);
 
 #endif

@@ -12,9 +12,9 @@
 
 #include "recorder/account.h"
 #include "recorder/children.h"
-#include "recorder/diagnosis.h"
 #include "recorder/processes.h"
 #include "recorder/program.h"
+#include "runtimes/diagnosis.h"
 #include "support/messages.h"
 
 /* How long descendants are waited for once the program itself has ended. */
@@ -259,8 +259,8 @@ static void explain_what_is_missing(struct recorder *recorder)
     const struct counter_settings *counters = &recorder->counters;
     if (!recorder->arrivals) {
         if (!recorder->account.has_untraced)
-            account_warn(&recorder->account,
-                         explain_empty_trace(recorder->options->arguments, filters, recorder->mapped_loader));
+            account_warn(&recorder->account, explain_empty_trace(&(struct empty_run){
+                                                 recorder->options->arguments, filters, recorder->mapped_loader}));
         return;
     }
     check_pattern_matched(recorder, "--kernel", filters->kernel, MATCH_INCLUDE);
@@ -304,17 +304,17 @@ static struct record_result launch_and_watch(struct recorder *recorder, struct d
     /* Orphans become our children, so we know when the last descendant is gone. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     children_list(&recorder->inherited_children);
-    char *openmp_directory = openmp_directory_for(options->arguments);
+    struct injection injection = {&options->filters, options->tools, recorder->counters, &recorder->listener.address};
+    struct environment environment = injection_environment(&injection, options->arguments);
     recorder->start = recorder->recording->run ? moment_now() : recorder->recording->origin;
     recorder->program = program_start(&(struct program){
         .arguments = options->arguments,
-        .injection = &(struct injection){&options->filters, options->tools, recorder->counters, openmp_directory,
-                                         &recorder->listener.address},
+        .environment = environment.entries.items,
         .output = options->output,
         .signal_mask = &recorder->original_mask,
         .child_action = &recorder->original_child_action,
     });
-    free(openmp_directory);
+    environment_free(&environment);
     if (recorder->program < 0) {
         account_discard(&recorder->account);
         return (struct record_result){.status = -recorder->program};

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "recorder/linkage.h"
 #include "recorder/program.h"
 #include "recorder/replay.h"
+#include "runtimes/linkage.h"
 #include "support/messages.h"
 
 enum {
@@ -28,18 +28,11 @@ uint64_t count_planned_runs(const struct record_options *options)
     return (uint64_t)MAX(options->repeat_count, 1U) * MAX(options->counting.jobs.count, 1U);
 }
 
-static bool uses_mpi(char *const *arguments)
-{
-    char *library = programs_library(arguments, "libmpi");
-    free(library);
-    return library != NULL;
-}
-
 /* Why the program can run only once, and the way out, for free(). NULL if it can run again. */
 static char *find_obstacle_to_reruns(char *const *arguments)
 {
     struct job_place place = job_place_read();
-    if (place.meets_once && (place.rank_count != 1 || uses_mpi(arguments)))
+    if (place.meets_once && (place.rank_count != 1 || programs_link(arguments, "libmpi")))
         return format_string("a rank can start only once under its launcher (%s is set); put 'pitot record' before the "
                              "launcher, or make a job of each run",
                              place.rank_variable);

@@ -1,5 +1,5 @@
 /* The libraries that a program links. */
-#include "recorder/linkage.h"
+#include "runtimes/linkage.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "recorder/program.h"
+#include "runtimes/capture.h"
 #include "support/messages.h"
 
 enum {
@@ -168,7 +168,7 @@ bool library_is_on_path(const char *library)
 static char *ask_ldd(char *program, const char *library)
 {
     char *ldd = find_program("ldd");
-    FILE *output = ldd ? program_capture((char *[]){ldd, program, NULL}, NULL) : NULL;
+    FILE *output = ldd ? capture_output((char *[]){ldd, program, NULL}, environ) : NULL;
     char *path = NULL;
     char *line = NULL;
     for (size_t capacity = 0; output && !path && getline(&line, &capacity, output) > 0;) {
@@ -194,4 +194,11 @@ char *programs_library(char *const *arguments, const char *library)
         free(path);
     }
     return found;
+}
+
+bool programs_link(char *const *arguments, const char *library)
+{
+    char *path = programs_library(arguments, library);
+    free(path);
+    return path != NULL;
 }

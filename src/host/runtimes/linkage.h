@@ -1,7 +1,7 @@
 /* The libraries that a program links. Every argument that names a program is looked at, since the first may be a
  * launcher such as env. */
-#ifndef RECORDER_LINKAGE_H
-#define RECORDER_LINKAGE_H
+#ifndef RUNTIMES_LINKAGE_H
+#define RUNTIMES_LINKAGE_H
 
 #include <stdbool.h>
 
@@ -10,6 +10,7 @@ bool programs_need(char *const *arguments, const char *library);
 
 /* The path, for free(), of such a library that one links in any way, as ldd finds it. NULL if there is none. */
 char *programs_library(char *const *arguments, const char *library);
+bool programs_link(char *const *arguments, const char *library);
 
 /* Whether one is a script, a shell or Python, and so may start or load anything. This is quick. */
 bool programs_interpret(char *const *arguments);

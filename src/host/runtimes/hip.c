@@ -1,0 +1,88 @@
+/* HIP: a tool of AMD's register library, and preloaded entry points for a HIP that offers no table. */
+#include <string.h>
+#include <unistd.h>
+
+#include "runtimes/installation.h"
+#include "runtimes/linkage.h"
+#include "runtimes/probes.h"
+#include "support/messages.h"
+
+#define ADAPTER_FILE "libpitot-hip.so"
+#define PRELOAD_FILE "libpitot-hip-preload.so"
+#define PROBE_FILE "pitot-probe-hip"
+#define LIBRARY "libamdhip64"
+#define NOT_BUILT NO_ADAPTER("HIP", "the HIP headers")
+#define THROUGH_DLSYM "got HIP's functions from dlsym, which is seen only on AMD's builds of ROCm 6.2 and later"
+
+extern const struct known_runtime known_hip;
+
+static bool may_open_library(char *const *arguments)
+{
+    return programs_interpret(arguments) && library_is_on_path(LIBRARY);
+}
+
+/* With AMD's driver, any program may come to use HIP. Without it, there must be a better reason. */
+static bool preloads(const struct filters *filters, char *const *arguments)
+{
+    return is_installed(PRELOAD_FILE) && (filters->runtimes || access("/dev/kfd", F_OK) == 0 ||
+                                          programs_need(arguments, LIBRARY) || may_open_library(arguments));
+}
+
+static void enter(const struct entry *entry)
+{
+    struct environment *environment = entry->environment;
+    if (entry->is_probe) /* which asks HIP itself */
+        return;
+    /* AMD's register library takes one tool, and the user's own comes first. */
+    if (is_installed(ADAPTER_FILE) && !environment_get(environment, "ROCP_TOOL_LIBRARIES"))
+        environment_set_default(environment, "ROCPROFILER_REGISTER_LIBRARY", installed_path(ADAPTER_FILE));
+    if (!preloads(entry->filters, entry->arguments))
+        return;
+    char *path = installed_path(PRELOAD_FILE);
+    if (strchr(path, ' ')) { /* which would split it in LD_PRELOAD */
+        environment_append(environment, "LD_LIBRARY_PATH", installed_path("."));
+        free(path);
+        path = format_string(PRELOAD_FILE);
+    }
+    environment_prepend(environment, "LD_PRELOAD", path);
+    /* The library asks for this too, but a program's own defaults would hide that. */
+    environment_prepend(environment, "ASAN_OPTIONS", format_string("verify_asan_link_order=0"));
+}
+
+static char *explain(const struct empty_run *run)
+{
+    if (filters_may_hide_calls(run->filters) ||
+        !(filters_take_only(run->filters, known_hip.name) || programs_link(run->arguments, LIBRARY)))
+        return NULL;
+    if (!is_installed(ADAPTER_FILE))
+        return format_string(NOT_BUILT);
+    if (!preloads(run->filters, run->arguments))
+        return format_string("the program made no HIP call, or only through a library of its own on a HIP that offers "
+                             "no table; '--runtime hip' reaches those");
+    return format_string("the program made no HIP call, or replaced LD_PRELOAD, or " THROUGH_DLSYM);
+}
+
+static const char *name_blind_spot(const struct empty_run *run)
+{
+    return may_open_library(run->arguments) ? THROUGH_DLSYM : NULL;
+}
+
+static void check(struct checkup *checkup)
+{
+    probe_check(&known_hip, checkup, PROBE_FILE, NOT_BUILT);
+}
+
+const struct known_runtime known_hip = {
+    .name = "hip",
+    .architectures = "hip",
+    .variables = "ROCPROFILER_REGISTER_LIBRARY,LD_PRELOAD,LD_LIBRARY_PATH",
+    .enter = enter,
+    .sign = SIGN_STRONG,
+    .explain = explain,
+    .name_blind_spot = name_blind_spot,
+    .check = check,
+    .advice.blocking_sync = "Use hipMemcpyAsync with pinned memory, and order work by streams and events.",
+    .advice.tiny_kernels = "A HIP graph launches many at the cost of one.",
+    .advice.small_copies = "Kernel arguments carry small values.",
+    .advice.allocation_churn = "hipMallocAsync has such a pool.",
+};
