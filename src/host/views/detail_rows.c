@@ -8,15 +8,17 @@
 #include "support/units.h"
 
 enum {
-    RECENT_BITS = 8,
-    ARGUMENT_COLUMNS = 4,
+    ARGUMENT_COLUMNS = 4
 };
 
 /* Most arguments repeat, and then share their text. */
-struct recent_argument {
-    uint64_t word;
-    pitot_type type;
-    const char *text;
+struct shown_numbers {
+    struct map texts[PITOT_TYPE_DOUBLE + 1]; /* for each type, by word */
+    struct shown_number {
+        uint64_t word;
+        pitot_type type;
+        const char *text;
+    } latest[RECORD_MAX_VALUES]; /* by position */
 };
 
 /* Without printf(), which would take most of the time of an export. */
@@ -60,18 +62,22 @@ static const char *keep_as_text(struct row_buffer *buffer, uint64_t word, pitot_
     return text;
 }
 
-static const char *keep_number(struct row_buffer *buffer, struct recent_argument *recents, uint64_t word,
+static const char *keep_number(struct row_buffer *buffer, struct shown_numbers *shown, size_t position, uint64_t word,
                                pitot_type type)
 {
-    struct recent_argument *recent = &recents[(word + type) * GOLDEN_RATIO_64 >> (64 - RECENT_BITS)];
-    if (recent->word != word || recent->type != type)
-        *recent = (struct recent_argument){word, type, keep_as_text(buffer, word, type, "")};
-    return recent->text;
+    struct shown_number *latest = &shown->latest[position];
+    if (LIKELY(latest->word == word && latest->type == type))
+        return latest->text;
+    *latest = (struct shown_number){word, type, map_get(&shown->texts[type], word)};
+    if (!latest->text && type != PITOT_TYPE_STRING) {
+        latest->text = keep_as_text(buffer, word, type, "");
+        must(map_put(&shown->texts[type], word, (void *)latest->text));
+    }
+    return latest->text;
 }
 
 /* What a call returned besides its result follows its arguments, under the name "return". */
-static void add_arguments(struct row_buffer *buffer, struct recent_argument *recents, const struct batch *calls,
-                          size_t row)
+static void add_arguments(struct row_buffer *buffer, struct shown_numbers *shown, const struct batch *calls, size_t row)
 {
     const struct operation *operation = calls->operation[row];
     const struct tail *tail = &calls->stored->tails.items[row];
@@ -91,23 +97,25 @@ static void add_arguments(struct row_buffer *buffer, struct recent_argument *rec
         buffer->columns[3].items[count++].text =
             parameter.type == PITOT_TYPE_STRING && word
                 ? keep_as_text(buffer, word, parameter.type, record_text(&texts, next_text++))
-                : keep_number(buffer, recents, word, parameter.type);
+                : keep_number(buffer, shown, i, word, parameter.type);
     }
     buffer->count = count;
 }
 
 void add_argument_rows(struct row_buffer *buffer, const struct batch *calls)
 {
-    struct recent_argument recents[1 << RECENT_BITS] = {0};
+    struct shown_numbers shown = {0};
     size_t most = buffer->count;
     for (size_t row = 0; row < calls->count; row++)
         most += calls->stored->tails.items[row].value_count;
     for (size_t i = 0; i < ARGUMENT_COLUMNS; i++)
         must(array_reserve(&buffer->columns[i], most));
     for (size_t row = 0; row < calls->count; row++)
-        add_arguments(buffer, recents, calls, row);
+        add_arguments(buffer, &shown, calls, row);
     for (size_t i = 0; i < ARGUMENT_COLUMNS; i++)
         buffer->columns[i].count = buffer->count;
+    for (size_t type = 0; type < COUNT_OF(shown.texts); type++)
+        map_free(&shown.texts[type], NULL);
 }
 
 void add_stack_rows(struct row_buffer *buffer, const struct batch *calls, size_t row)
