@@ -8,6 +8,9 @@ foreach(name counting_tool crowd own_tool stranger synthetic)
     target_link_libraries(${name} PRIVATE scenario libpitot)
 endforeach()
 
+add_executable(invented invented.c)
+target_link_libraries(invented PRIVATE scenario tracefile)
+
 add_executable(own_work own_work.c)
 target_link_libraries(own_work PRIVATE scenario libpitot)
 set_target_properties(own_work PROPERTIES ENABLE_EXPORTS ON)

@@ -90,6 +90,10 @@ def record_heat():
     record([BUILD / "examples" / "heat"], env=WITHOUT_POCL_LEAKS)
 
 
+def invent(seed, launches, *wishes):
+    run([BUILD / "tests" / "programs" / "invented", "trace", TRACE, str(seed), str(launches), *wishes])
+
+
 def rows(sql, trace=TRACE):
     output = pitot("query", trace, sql, "--format", "json").stdout
     return json.loads(output, object_pairs_hook=lambda pairs: tuple(value for _, value in pairs))

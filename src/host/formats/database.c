@@ -33,15 +33,23 @@ char *database_describe(enum table_id table)
     return must_have(sqlite3_str_finish(text));
 }
 
+int database_open(const char *path, sqlite3 **database)
+{
+    int error = sqlite3_open_v2(path, database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+    return error ? error
+                 : sqlite3_exec(*database,
+                                "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32768", NULL,
+                                NULL, NULL);
+}
+
 bool database_create(const char *path, sqlite3 **database)
 {
     sqlite3_str *script = sqlite3_str_new(NULL);
-    sqlite3_str_appendall(script, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32768;"
-                                  "PRAGMA user_version = 1;");
+    sqlite3_str_appendall(script, "PRAGMA user_version = 1;");
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
         sqlite3_str_appendf(script, "%z;", database_describe(table));
     char *sql = must_have(sqlite3_str_finish(script));
-    int error = sqlite3_open_v2(path, database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+    int error = database_open(path, database);
     if (!error)
         error = sqlite3_exec(*database, sql, NULL, NULL, NULL);
     sqlite3_free(sql);

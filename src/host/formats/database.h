@@ -9,8 +9,11 @@
 /* The statement that creates a table, for sqlite3_free(). */
 char *database_describe(enum table_id table);
 
-/* Creates every table, empty. The path "" is a private database that spills to a temporary file as it grows. The
- * handle needs sqlite3_close() whatever happens. */
+/* The path "" is a private database that spills to a temporary file as it grows. The handle needs sqlite3_close()
+ * whatever happens. Returns SQLite's error, and says nothing. */
+int database_open(const char *path, sqlite3 **database);
+
+/* Opens one in the same way, and creates every table, empty. */
 bool database_create(const char *path, sqlite3 **database);
 
 struct selection {

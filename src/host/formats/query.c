@@ -5,6 +5,8 @@
 #include <strings.h>
 
 #include "formats/database.h"
+#include "formats/percentile.h"
+#include "formats/streaming.h"
 #include "support/csv.h"
 #include "support/json.h"
 #include "support/messages.h"
@@ -63,6 +65,7 @@ static bool explain_error(sqlite3 *database)
 static bool prepare(sqlite3 *database, const char *sql, sqlite3_stmt **statement, struct selection *read)
 {
     const char *rest = "";
+    percentile_register(database);
     sqlite3_set_authorizer(database, authorize, read);
     if (sqlite3_prepare_v2(database, sql, -1, statement, &rest) != SQLITE_OK)
         return explain_error(database);
@@ -181,6 +184,18 @@ static bool print_result(sqlite3_stmt *statement, enum query_format format, FILE
     return result == SQLITE_ROW || result == SQLITE_DONE || explain_error(sqlite3_db_handle(statement));
 }
 
+static bool answer(struct trace *trace, sqlite3_stmt *stored, const struct selection *read, enum query_format format,
+                   FILE *file)
+{
+    sqlite3 *database;
+    sqlite3_stmt *streamed = streaming_prepare(trace, stored, &database);
+    bool is_done = (streamed || database_fill(sqlite3_db_handle(stored), trace, read)) &&
+                   print_result(streamed ? streamed : stored, format, file);
+    sqlite3_finalize(streamed);
+    sqlite3_close(database);
+    return is_done;
+}
+
 bool query_run(struct trace *trace, const char *sql, enum query_format format, FILE *file)
 {
     if (strncmp(sql, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
@@ -189,7 +204,7 @@ bool query_run(struct trace *trace, const char *sql, enum query_format format, F
     sqlite3_stmt *statement = NULL;
     struct selection read = joined_unseen(sql);
     bool is_done = database_create("", &database) && prepare(database, sql, &statement, &read) &&
-                   database_fill(database, trace, &read) && print_result(statement, format, file);
+                   answer(trace, statement, &read, format, file);
     sqlite3_finalize(statement);
     sqlite3_close(database);
     return is_done;
