@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "events/window_choice.h"
+#include "formats/parquet.h"
 #include "formats/query.h"
 #include "formats/rocprof.h"
 #include "formats/timelines.h"
@@ -116,6 +117,8 @@ static void write_query(struct trace *trace, FILE *file)
     REQUIRE(query_run(trace,
                       "SELECT *, (SELECT count(*) FROM calls, copies, allocations, ranges WHERE 0) FROM dispatches",
                       QUERY_TABLE, file));
+    REQUIRE(query_run(trace, "SELECT name, state, median(start_ns), max(id) FROM dispatches GROUP BY name, state",
+                      QUERY_TABLE, file));
 }
 
 static void write_counters(struct trace *trace, FILE *file)
@@ -152,9 +155,17 @@ static void write_rocprof(struct trace *trace, FILE *file)
     free(folder);
 }
 
+static void write_parquet(struct trace *trace, FILE *file)
+{
+    (void)file;
+    char *folder = format_string("%s/parquet", trace->path);
+    REQUIRE(export_parquet(trace, folder, true));
+    free(folder);
+}
+
 static void (*const readers[])(struct trace *trace, FILE *file) = {
     write_summary,  write_findings, write_page,     write_comparison, read_tables, write_query,
-    write_counters, write_chrome,   write_perfetto, write_rocprof,    read_window,
+    write_counters, write_chrome,   write_perfetto, write_rocprof,    read_window, write_parquet,
 };
 
 static void run_reader(const char *path, size_t index)

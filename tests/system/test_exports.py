@@ -1,4 +1,4 @@
-"""The SQLite export, and rocprofv3's CSV files."""
+"""The SQLite export, rocprofv3's CSV files, and what holds for every export of tables."""
 
 import contextlib
 import csv
@@ -51,23 +51,24 @@ def test_the_database_holds_what_query_gives():
     assert value("SELECT count(*) FROM counters") > 0
 
 
-@pytest.mark.parametrize("form", ["sqlite", "rocprof-csv"])
+@pytest.mark.parametrize("form", ["sqlite", "parquet", "rocprof-csv"])
 def test_an_export_replaces_nothing_without_force(form):
     record(program("stranger", "names", "k"))
-    kept = Path("out" if form == "sqlite" else "out/kernel_trace.csv")
+    kept = Path({"sqlite": "out", "parquet": "out/calls.parquet", "rocprof-csv": "out/kernel_trace.csv"}[form])
     kept.parent.mkdir(exist_ok=True)
     kept.write_text("mine")
     assert_refused(export(form, status=2), "--force")
     assert_refused(export(form, path="-", status=2), "stdout")
     assert kept.read_bytes() == b"mine"
     export(form, "--force")
-    assert kept.read_bytes().startswith((b"SQLite format 3", b'"Kind"'))
+    assert kept.read_bytes().startswith((b"SQLite format 3", b"PAR1", b'"Kind"'))
 
 
-@pytest.mark.parametrize("form", ["sqlite", "rocprof-csv"])
+@pytest.mark.parametrize("form", ["sqlite", "parquet", "rocprof-csv"])
 def test_an_export_that_does_not_fit_leaves_no_file(form):
     record_heat()
-    result = export(form, status=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000)))
+    limit = 3000 if form == "parquet" else 50000
+    result = export(form, status=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
     assert_refused(result, "cannot write")
     assert not [path for path in Path().rglob("*") if path.is_file() and TRACE not in path.parts]
 

@@ -145,9 +145,11 @@ def rights(path):
 
 def test_a_replaced_output_keeps_its_rights():
     record(program("stranger", "names", "k"))
-    pitot("export", TRACE, "--format", "rocprof-csv", "-o", "rocprof-csv")
-    for index, (command, form) in enumerate([*OUTPUTS, ("export", "rocprof-csv")]):
-        file = next(Path(form).iterdir()) if form == "rocprof-csv" else Path(form)
+    folders = ("rocprof-csv", "parquet")
+    for form in folders:
+        pitot("export", TRACE, "--format", form, "-o", form)
+    for index, (command, form) in enumerate([*OUTPUTS, *(("export", form) for form in folders)]):
+        file = next(Path(form).iterdir()) if form in folders else Path(form)
         file.write_text("old")
         file.chmod((0o600, 0o440, 0o664)[index % 3])
         if NOBODY:

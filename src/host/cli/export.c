@@ -5,6 +5,7 @@
 #include "cli/reading.h"
 #include "events/ranks.h"
 #include "formats/database.h"
+#include "formats/parquet.h"
 #include "formats/rocprof.h"
 #include "formats/timelines.h"
 #include "support/messages.h"
@@ -23,15 +24,16 @@ enum {
     FORMAT_PERFETTO,
     FORMAT_CHROME,
     FORMAT_SQLITE,
+    FORMAT_PARQUET,
     FORMAT_ROCPROF,
 };
 
 static const char *const endings[] = {[FORMAT_CHROME] = "json", [FORMAT_SQLITE] = "db,sqlite,sqlite3"};
 
 static const struct cli_option options[] = {
-    [OPTION_FORMAT] = {"format", 0, "perfetto|chrome|sqlite|rocprof-csv",
+    [OPTION_FORMAT] = {"format", 0, "perfetto|chrome|sqlite|parquet|rocprof-csv",
                        "the form (default: by the ending of PATH, else perfetto)"},
-    [OPTION_OUTPUT] = {"output", 'o', "PATH", "the file, - for stdout, or the folder of rocprof-csv (required)"},
+    [OPTION_OUTPUT] = {"output", 'o', "PATH", "the file, - for stdout, or a folder of tables (required)"},
     [OPTION_FORCE] = {"force", 'f', NULL, "replace PATH if it exists"},
     [OPTION_DEFS] = DEFS_OPTION,
     [OPTION_RANK] = {"rank", 0, "LIST", "only these ranks of a parallel job (0,2-5)"},
@@ -60,6 +62,8 @@ static bool write_export(struct trace *trace, FILE *file, const void *user)
         return false;
     if (settings->format == FORMAT_SQLITE)
         return write_database(trace, file);
+    if (settings->format == FORMAT_PARQUET)
+        return export_parquet(trace, settings->path, settings->may_replace);
     if (settings->format == FORMAT_ROCPROF)
         return export_rocprof(trace, settings->path, settings->may_replace);
     if (settings->format == FORMAT_PERFETTO)
@@ -89,7 +93,7 @@ static int run(const struct invocation *invocation)
     return run_reading_job(&(struct reading_job){
         .invocation = invocation,
         .window_option = OPTION_WINDOW,
-        .output_path = settings.format == FORMAT_ROCPROF ? NULL : settings.path,
+        .output_path = settings.format == FORMAT_PARQUET || settings.format == FORMAT_ROCPROF ? NULL : settings.path,
         .definition_paths = invocation->all_values[OPTION_DEFS].items,
         .definition_count = invocation->all_values[OPTION_DEFS].count,
         .may_replace = settings.may_replace,
@@ -101,7 +105,7 @@ static int run(const struct invocation *invocation)
 const struct cli_command export_command = {
     .name = "export",
     .operands = "DIR",
-    .summary = "Write a trace as a timeline, a database or rocprofv3's CSV files",
+    .summary = "Write a trace as a timeline, a database, Parquet or rocprofv3's CSV files",
     .options = options,
     .option_count = COUNT_OF(options),
     .operand_count = 1,
