@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(Pitot VERSION 1.0.0 DESCRIPTION "A tracer and profiler for accelerator programs" LANGUAGES C)
+project(Pitot VERSION 1.1.0 DESCRIPTION "A tracer and profiler for accelerator programs" LANGUAGES C)
 
 option(PITOT_WERROR "Treat warnings as errors" OFF)
 option(PITOT_TESTS "Build the tests" OFF)

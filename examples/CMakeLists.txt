@@ -13,3 +13,6 @@ endforeach()
 
 add_executable(marked_up marked_up.c tasks.c)
 target_link_libraries(marked_up PRIVATE Pitot::pitot)
+
+add_executable(pipeline pipeline.c)
+target_link_libraries(pipeline PRIVATE Pitot::pitot)

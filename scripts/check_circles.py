@@ -77,4 +77,5 @@ def main(build: Path, source: Path) -> int:
 if __name__ == "__main__":
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    sys.exit(main(Path(sys.argv[1]), Path(sys.argv[2] if sys.argv[2:] else Path(__file__).parents[1] / "src").resolve()))
+    root = Path(sys.argv[2]) if sys.argv[2:] else Path(__file__).parents[1] / "src"
+    sys.exit(main(Path(sys.argv[1]), root.resolve()))

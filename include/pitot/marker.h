@@ -22,6 +22,11 @@ PITOT_API pitot_status pitot_range_stop(uint64_t id);
 /* A moment. */
 PITOT_API pitot_status pitot_mark(const char *name);
 
+/* The same three with attributes. Since 1.1. A bad attribute fails as a NULL name does. */
+PITOT_API pitot_status pitot_range_push_with(const char *name, const pitot_attribute *attributes, size_t count);
+PITOT_API uint64_t pitot_range_start_with(const char *name, const pitot_attribute *attributes, size_t count);
+PITOT_API pitot_status pitot_mark_with(const char *name, const pitot_attribute *attributes, size_t count);
+
 /* Ask tools to capture nothing that begins until the resume, on any thread. They do not nest. */
 PITOT_API pitot_status pitot_pause(void);
 PITOT_API pitot_status pitot_resume(void);

@@ -180,6 +180,42 @@ PITOT_API pitot_status pitot_span_note_redundant(pitot_span span);
  * its device has a report delay. */
 PITOT_API pitot_status pitot_span_end(pitot_span span, pitot_state state, const pitot_device_times *times);
 
+/* The rest is since 1.1, and none of it is safe in a signal handler. A function that takes a span does nothing for 0,
+ * and must not race with another on that span, or with its end. */
+
+/* What a runtime learns of a span after its begin. A member left 0 stays as it was. */
+typedef struct pitot_amendment {
+    size_t size;
+    uint32_t queue;    /* of a dispatch or a copy */
+    uint64_t grid[3];  /* of a dispatch; all three are replaced unless the first is 0 */
+    uint64_t group[3]; /* likewise */
+    uint64_t bytes;    /* of a copy or an allocation */
+} pitot_amendment;
+
+/* Tools see the change at the span's end. The kernel and the device cannot change, since tools have chosen by them. */
+PITOT_API pitot_status pitot_span_amend(pitot_span span, const pitot_amendment *amendment);
+
+/* Gives attributes to a span. If one of them is bad, none is given. */
+PITOT_API pitot_status pitot_span_annotate(pitot_span span, const pitot_attribute *attributes, size_t count);
+
+/* Gives attributes that hold for each dispatch of a kernel that begins from now on, also in the child of a fork. A name
+ * that is given again gets the new value. It takes a lock, and each change is kept until the process ends. */
+PITOT_API pitot_status pitot_kernel_annotate(const pitot_name *kernel, const pitot_attribute *attributes, size_t count);
+
+/* The id in a span's records, which still names it after its end. 0 for a span that is 0 or has ended. */
+PITOT_API uint64_t pitot_span_id(pitot_span span);
+
+/* Say that a command, or a call of this thread that waits, had to follow the command with the id `after_id`, which may
+ * have ended. The order of a queue goes without saying. Both do nothing for an id of 0. */
+PITOT_API pitot_status pitot_span_add_dependency(pitot_span span, uint64_t after_id);
+PITOT_API pitot_status pitot_call_add_dependency(pitot_frame *frame, uint64_t after_id);
+
+/* Adds a point to the series of this name, such as a temperature or the depth of a queue. `device` is one of the
+ * runtime's, or NULL. `ticks` is from pitot_ticks(), or 0 for now. A value of NaN is unknown. Each different name is
+ * kept until the process ends. */
+PITOT_API pitot_status pitot_series_add(pitot_runtime *runtime, const pitot_device *device, const char *name,
+                                        double value, uint64_t ticks);
+
 #ifdef __cplusplus
 }
 #endif

@@ -53,7 +53,12 @@ typedef enum pitot_kind {
     PITOT_KIND_PAUSE = 1 << 6,
     PITOT_KIND_RESUME = 1 << 7,
     PITOT_KIND_COUNTERS = 1 << 8, /* of a dispatch that is done, with its name, times and call. It has only an end */
-    PITOT_KIND_DATA = 1 << 30,    /* from pitot_buffer_write(); no context asks for it */
+    /* These three are since 1.1, and have only an end. The first two tell of an owner, and have its runtime, call,
+     * start and external id. They reach a tool only if one of its contexts has taken the owner, and before its end. */
+    PITOT_KIND_ATTRIBUTE = 1 << 9,
+    PITOT_KIND_DEPENDENCY = 1 << 10,
+    PITOT_KIND_SERIES = 1 << 11, /* one point, with the name of its series */
+    PITOT_KIND_DATA = 1 << 30,   /* from pitot_buffer_write(); no context asks for it */
 } pitot_kind;
 
 typedef struct pitot_call_details {
@@ -98,6 +103,25 @@ typedef struct pitot_warning_details {
     uint64_t lost_records; /* 0 unless it tells of a loss, and then the name is the reason */
 } pitot_warning_details;
 
+/* A context gets each attribute of a kernel once, after the begin of the first such dispatch that its tool takes. */
+typedef struct pitot_attribute_details {
+    uint64_t owner_id;     /* 0 if it is a kernel's */
+    pitot_kind owner_kind; /* PITOT_KIND_DISPATCH for a kernel's */
+    uint32_t kernel_id;    /* the name_id of the kernel's dispatches, or 0 */
+    const char *kernel;    /* their name, or NULL */
+    pitot_attribute value; /* its text is valid as long as the record is */
+} pitot_attribute_details;
+
+typedef struct pitot_dependency_details {
+    uint64_t owner_id; /* a command or a call */
+    uint64_t after_id; /* a command, which this tool may not have taken */
+} pitot_dependency_details;
+
+typedef struct pitot_series_details {
+    const pitot_device_description *device; /* or NULL */
+    double value;
+} pitot_series_details;
+
 typedef struct pitot_data_details {
     const void *bytes; /* aligned to 8 */
     size_t size;
@@ -125,6 +149,9 @@ typedef struct pitot_record {
         pitot_range_details range;
         pitot_counter_details counters;
         pitot_data_details data;
+        pitot_attribute_details attribute;
+        pitot_dependency_details dependency;
+        pitot_series_details series;
     };
 } pitot_record;
 

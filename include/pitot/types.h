@@ -17,7 +17,7 @@
 #define PITOT_API __attribute__((visibility("default")))
 
 /* Of these headers: 10000 * major + 100 * minor + patch. */
-#define PITOT_VERSION 10000
+#define PITOT_VERSION 10100
 
 #ifdef __cplusplus
 extern "C" {
@@ -76,6 +76,19 @@ typedef struct pitot_parameter {
     const char *name;
     pitot_type type;
 } pitot_parameter;
+
+/* A fact about a span, a kernel or a range, such as {"rows", PITOT_TYPE_SIGNED, .integer = 8}. Since 1.1.
+ * Its strings are copied. Each different name is kept until the process ends, so put what varies in the value. */
+typedef struct pitot_attribute {
+    const char *name;
+    pitot_type type;
+    union {
+        int64_t integer;  /* PITOT_TYPE_SIGNED */
+        uint64_t word;    /* PITOT_TYPE_UNSIGNED, PITOT_TYPE_HANDLE and PITOT_TYPE_FLAGS */
+        double real;      /* PITOT_TYPE_DOUBLE */
+        const char *text; /* PITOT_TYPE_STRING */
+    };
+} pitot_attribute;
 
 /* What the result of a call means. */
 typedef enum pitot_result_rule {

@@ -3,7 +3,7 @@
 add_library(scenario STATIC scenario.c)
 target_link_libraries(scenario PUBLIC headers)
 
-foreach(name counting_tool crowd own_tool stranger synthetic)
+foreach(name annotated counting_tool crowd own_tool stranger synthetic)
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} PRIVATE scenario libpitot)
 endforeach()

@@ -21,6 +21,9 @@ TRACE = "t.pitot"
 LAYER = LIBDIR / "pitot" / "libpitot-opencl.so"
 FAULTY_DRIVER = BUILD / "tests" / "doubles" / "libfaulty_driver.so"
 WITHOUT_POCL_LEAKS = {"ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0"}
+NEEDING_NO_OPENCL = (
+    "annotated", "counting_tool", "crowd", "own_tool", "roctx_user", "stranger", "synthetic", "vulkan_work",
+)
 COUNTED_CALLS = "SELECT count(*) FROM calls WHERE name = 'clGetPlatformInfo'"
 
 
@@ -30,7 +33,7 @@ def need_opencl():
 
 
 def program(name, *arguments):
-    if name not in ("counting_tool", "crowd", "own_tool", "roctx_user", "stranger", "synthetic", "vulkan_work"):
+    if name not in NEEDING_NO_OPENCL:
         need_opencl()
     return [str(BUILD / "tests" / "programs" / name), *(a if isinstance(a, bytes) else str(a) for a in arguments)]
 

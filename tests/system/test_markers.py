@@ -97,11 +97,14 @@ def test_nvtx_ranges_are_recorded_in_every_form():
         ("wide \u00e9\u6838\U0001f642", 0), ("narrow", 0), ("attribute", 1), ("registered", 0), ("registered wide", 1),
         ("registered wide", 0), ("mark", 0),
     ]
+    assert column("SELECT domain FROM ranges ORDER BY start_ns") == [None] * 3 + ["domain"] * 3 + [None]
 
 
 def test_each_nvtx_domain_has_a_handle_and_a_stack_of_its_own():
     record(nvtx("domains"))
     assert ended_ranges("end_ns") == [("inner", 1), ("first", 0), ("second", 0), ("third", 0), ("fourth", 1)]
+    assert column("SELECT domain FROM ranges ORDER BY end_ns") == ["library", "app", "library", None, None]
+    assert value("SELECT count(*) FROM attributes") == 0
 
 
 def test_a_pop_with_a_payload_ends_its_range():
@@ -114,6 +117,7 @@ def test_a_range_is_named_by_the_message_in_its_payload_or_else_by_its_schema():
     assert ended_ranges() == [
         ("pointed", 0), ("embedded", 0), ("registered", 0), ("wide", 1), ("schema", 1), ("schema", 1), ("embedded", 0)
     ]
+    assert column("SELECT domain FROM ranges ORDER BY start_ns") == ["one", "other", *["one"] * 4, "other"]
 
 
 def track_of(name):
@@ -132,18 +136,27 @@ OPERATORS = {
     "aten::add, sizes = [[4]]": "aten::add",
     "f(a, b), seq = 0": "f(a, b)",
     "x" * 300 + ", op_id = 1": "x" * 300,
+    "big, seq = " + "9" * 20: "big",
     **{name: name for name in ("read, seq = 7 of 9", "read, seq = ", "read, sizes = small", ", seq = 1", "a, b")},
 }
+NUMBERS = [
+    ("aten::mm", "seq", 7), ("aten::mm", "op_id", 14), ("aten::mm", "op_id", 15),
+    ("aten::mm", "sizes", "[[2, 4096], [[3], []], []]"), ("aten::mm", "input_op_ids", "[(14,0), (0,-1)]"),
+    ("aten::add", "sizes", "[[4]]"), ("f(a, b)", "seq", 0), ("x" * 300, "op_id", 1), ("big", "seq", "9" * 20),
+]
+OF_RANGES = "SELECT r.name, a.name, value FROM attributes a JOIN ranges r ON r.id = owner_id"
 
 
-def test_pytorchs_numbers_are_no_part_of_a_name():
+def test_pytorchs_numbers_are_attributes_and_no_part_of_a_name():
     record(nvtx("named", *OPERATORS))
     assert column("SELECT name FROM ranges ORDER BY start_ns") == [*OPERATORS.values(), "wide"]
+    assert sorted(rows(OF_RANGES), key=repr) == sorted([*NUMBERS, ("wide", "seq", 1)], key=repr)
 
 
-def test_roctx_names_its_thread_and_drops_pytorchs_numbers():
+def test_roctx_names_its_thread_and_makes_attributes_of_pytorchs_numbers():
     record_like_control(program("roctx_user", "named", *OPERATORS))
     assert column("SELECT name FROM ranges ORDER BY start_ns") == list(OPERATORS.values())
+    assert sorted(rows(OF_RANGES), key=repr) == sorted(NUMBERS, key=repr)
     assert "loader" in track_of("aten::mm")
 
 

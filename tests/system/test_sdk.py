@@ -107,8 +107,8 @@ def test_guests_need_only_libc_and_export_only_their_names():
         assert {name for name in names if name.startswith("pitot_")} <= {"pitot_tool_initialize", "pitot_hip_interpose"}
     exported = run(["nm", "-D", "--defined-only", "-j", LIBDIR / "libpitot.so"]).stdout.split()
     assert len(exported) > 20
-    for name in set(exported) - {"PITOT_1", "PITOT_PRIVATE"}:
-        version = "@@PITOT_PRIVATE" if name.startswith("pitot_private_") else "@@PITOT_1"
+    for name in set(exported) - {"PITOT_1", "PITOT_1.1", "PITOT_PRIVATE"}:
+        version = "@@PITOT_PRIVATE" if name.startswith("pitot_private_") else ("@@PITOT_1", "@@PITOT_1.1")
         assert name.startswith("pitot_") and name.endswith(version)
 
 

@@ -27,21 +27,57 @@ enum {
     RANGE_UNTRACKED = -2, /* there is no tool */
 };
 PITOT_API int pitot_private_push(uint32_t stack, const char *name);
+PITOT_API int pitot_private_push_with(uint32_t stack, const char *name, const pitot_attribute *attributes,
+                                      size_t count);
 PITOT_API int pitot_private_pop(uint32_t stack);
 
-PITOT_API void pitot_private_mark(uint32_t stack, const char *name);
+PITOT_API void pitot_private_mark(uint32_t stack, const char *name, const pitot_attribute *attributes, size_t count);
 
 /* As pitot_range_start(), for a range that holds only the commands of one queue. */
 PITOT_API uint64_t pitot_private_start_on_queue(uint32_t queue, const char *name);
 
-/* In place of the details of a cross-thread range. */
-struct __attribute__((may_alias)) started_range_details {
-    pitot_range_details range;
-    uint32_t queue; /* or 0 */
+struct attribute_list {
+    const pitot_attribute *items;
+    size_t count;
 };
 
-/* Corrects the queue, the grid and the group of a dispatch. It must not race with its end. */
-PITOT_API void pitot_private_amend(pitot_span span, const pitot_dispatch_info *info);
+/* What few ranges have. */
+struct range_extras {
+    uint32_t queue; /* the only one whose commands it holds, or 0 */
+    struct attribute_list attributes;
+};
+
+/* In place of the details of a range, at its begin. */
+struct __attribute__((may_alias)) begun_range_details {
+    pitot_range_details range;
+    const struct range_extras *extras; /* or NULL */
+};
+
+enum {
+    MAX_OPTIONAL_FIELDS = 16
+};
+
+/* The words that the agent has made of a span's attributes, by their place in the schema. */
+struct optional_fields {
+    uint64_t count;
+    uint64_t words[MAX_OPTIONAL_FIELDS];
+};
+
+/* In place of the record of a dispatch, a copy or an allocation. */
+struct __attribute__((may_alias)) extended_record {
+    pitot_record record;
+    const struct attribute_list *kernel_attributes; /* of a dispatch; or NULL */
+    struct optional_fields fields;                  /* empty at first, and the agent's to change */
+};
+
+/* In place of the details of an attribute. */
+struct __attribute__((may_alias)) owned_attribute_details {
+    pitot_attribute_details attribute;
+    struct optional_fields *fields; /* its owner's. NULL for a kernel or a range, whose begin has shown it already */
+};
+
+/* The lasting copy of a text, with an id as a name has. It seldom takes a lock. NULL if there is no memory. */
+PITOT_API const struct symbol *pitot_private_find_symbol(const char *text);
 
 /* A program names things through a marker interface, by their runtime's handles, and the runtime's adapter binds those
  * handles to devices and queues. Either may come first. */

@@ -107,8 +107,8 @@ static const struct field range_fields[] = {
     {"depth", FROM_NUMBER, FIELD_NEVER_NULL, STEADY(range_record, depth),
      "The ranges of its domain around it. 0 for a cross-thread range"},
     START(end_ticks), END("NULL if it never ended. A mark starts and ends at one time"), PROCESS_ID,
-    {"domain", FROM_STRING, FIELD_ON_TIMELINES, OPTIONAL("domain", range_record, RANGE_DOMAIN),
-     "Its NVTX domain. NULL for the default one, and for other ranges"},
+    ATTRIBUTE(range_record, RANGE_DOMAIN, "domain", FROM_STRING,
+              "Its NVTX domain, or its [attribute](markers.md#attributes) of this name. NULL if it has neither"),
     ODD_STATE(STEADY(span_record, status)), PLAIN(range_record, form),
     HIDDEN(OPTIONAL("queue", range_record, RANGE_QUEUE)),
 };
@@ -260,7 +260,7 @@ static const struct field index_fields[] = {
 static const struct field stamps_fields[] = {PLAIN(command_record, device), COMMAND_LIFE};
 static const struct field counts_fields[] = {DISPATCH_FIELDS, PLAIN(counts_record, set), PLAIN(counts_record, first)};
 
-#define KIND(name, type) name, FIELDS(type##_fields), WORDS_IN(type##_record)
+#define KIND(name, type) name, FIELDS(type##_fields), .struct_words = WORDS_IN(type##_record)
 
 const struct kind_schema kind_schemas[RECORD_KIND_COUNT] = {
     [RECORD_LAYOUT] = {KIND("layout", layout)},
@@ -280,7 +280,7 @@ const struct kind_schema kind_schemas[RECORD_KIND_COUNT] = {
     [RECORD_PAUSE] = {KIND("pause", pause)},
     [RECORD_QUEUE] = {KIND("queue", queue)},
     [RECORD_INDEX] = {KIND("index", index)},
-    [RECORD_STAMPS] = {"stamps", FIELDS(stamps_fields), WORDS_IN(command_record)},
+    [RECORD_STAMPS] = {"stamps", FIELDS(stamps_fields), .struct_words = WORDS_IN(command_record)},
     [RECORD_COUNTS] = {KIND("sample", counts), .key_member = MEMBER(dispatch_record, name)},
     [RECORD_ATTRIBUTE] = {KIND("attribute", attribute)},
     [RECORD_DEPENDENCY] = {KIND("dependency", dependency)},

@@ -145,7 +145,7 @@ static inline enum field_type field_type(const struct field *field)
     }
 }
 
-/* The least integer cannot be told from null. */
+/* The least and the greatest integer cannot be told from null. */
 static inline uint64_t stored_integer(int64_t value)
 {
     return (uint64_t)value + (value >= 0);

@@ -11,6 +11,7 @@ enum {
     WIRE_CALL_ENTER = RECORD_KIND_COUNT,
     WIRE_CALL_EXIT,
     WIRE_CALL_STACK, /* between the two, with the id of the stack's string as its extra */
+    WIRE_FIELD,      /* a struct wire_field follows the header */
 };
 
 /* The strings from here on are stacks, with a line for each frame as base/code_place.h has it. */
@@ -30,6 +31,13 @@ struct __attribute__((may_alias)) wire_call {
     uint64_t id;
     uint64_t ticks;
     uint64_t values[];
+};
+
+/* Sets an optional field of a span that is open, in case it never ends. */
+struct __attribute__((may_alias)) wire_field {
+    uint64_t id;
+    uint64_t place;
+    uint64_t word;
 };
 
 enum {

@@ -2,10 +2,12 @@
  * calls from exit handlers and late destructors are recorded like any other. */
 #include <stdlib.h>
 
+#include "agent/annotations.h"
 #include "agent/calls.h"
 #include "agent/capture.h"
 #include "agent/counters.h"
 #include "agent/definitions.h"
+#include "agent/optional_fields.h"
 #include "agent/sender.h"
 #include "agent/spans.h"
 #include "agent/stacks.h"
@@ -14,14 +16,15 @@
 static pitot_status subscribe(pitot_tool *tool, pitot_context_options options, pitot_profile *profile)
 {
     options.size = sizeof options;
-    bool is_for_ranges = options.kinds == PITOT_KIND_RANGE;
-    options.runtimes = is_for_ranges ? NULL : getenv(SETTING_RUNTIMES);
+    /* Ranges choose for themselves, and annotations go with their owner. */
+    bool is_filtered = !(options.kinds & (PITOT_KIND_RANGE | PITOT_KIND_ATTRIBUTE));
+    options.runtimes = is_filtered ? getenv(SETTING_RUNTIMES) : NULL;
     options.reentrant = true; /* a signal handler's call is either recorded or counted */
     pitot_context *context;
     pitot_status status = pitot_context_create(tool, &options, &context);
     if (status == PITOT_OK && profile)
         status = pitot_context_add_profile(context, profile);
-    if (status == PITOT_OK && !is_for_ranges)
+    if (status == PITOT_OK && is_filtered)
         capture_control(context);
     return status == PITOT_OK ? pitot_context_start(context) : status;
 }
@@ -45,6 +48,16 @@ static pitot_status subscribe_to_calls(pitot_tool *tool, bool takes_stacks)
     if (status == PITOT_OK)
         status = subscribe(tool, calls, NULL);
     return status == PITOT_OK ? subscribe(tool, begins, NULL) : status;
+}
+
+static pitot_status subscribe_to_annotations_and_series(pitot_tool *tool)
+{
+    const pitot_context_options annotations = {.kinds = PITOT_KIND_ATTRIBUTE | PITOT_KIND_DEPENDENCY,
+                                               .on_end = record_annotation};
+    const pitot_context_options series = {.kinds = PITOT_KIND_SERIES, .on_end = record_point};
+    optional_fields_initialize();
+    pitot_status status = subscribe(tool, annotations, NULL);
+    return status == PITOT_OK ? subscribe(tool, series, NULL) : status;
 }
 
 static pitot_status subscribe_to_counters(pitot_tool *tool, struct span_settings *settings)
@@ -82,6 +95,8 @@ pitot_status pitot_tool_initialize(pitot_tool *tool)
         .on_end = record_range_end,
     };
     pitot_status status = capture_start(tool, getenv(SETTING_RANGE), getenv(SETTING_PAUSED) != NULL);
+    if (status == PITOT_OK)
+        status = subscribe_to_annotations_and_series(tool);
     if (status == PITOT_OK)
         status = subscribe(tool, ranges, NULL);
     if (status == PITOT_OK && settings.records_calls)

@@ -68,7 +68,7 @@ static NOINLINE bool enter_in_full(const pitot_record *call)
     if (!sender)
         return false;
     const pitot_operation_description *operation = call->call.operation;
-    bool is_wanted = sender_takes_begins();
+    bool is_wanted = open_sender_takes_begins(sender);
     bool is_written = is_wanted && (is_defined(sender, call->name_id) || define_operation(sender, call)) &&
                       write_enter(sender, call, expected_place);
     if (is_wanted && !is_written)

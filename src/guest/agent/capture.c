@@ -8,7 +8,7 @@
 #include "base/lock.h"
 
 enum {
-    MAX_CONTROLLED = 5
+    MAX_CONTROLLED = 6
 };
 
 static char *wanted_range; /* or NULL */

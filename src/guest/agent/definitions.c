@@ -102,10 +102,10 @@ static bool write_name(struct sender *sender, const struct given_name *given)
     return define_runtime(sender, given->runtime) && write_definition(sender, &definition);
 }
 
-COLD bool define_device(struct sender *sender, const pitot_record *command)
+COLD bool define_device(struct sender *sender, const pitot_runtime_description *runtime,
+                        const pitot_device_description *device)
 {
-    const pitot_device_description *device = command->command.device;
-    const struct given_name own = {device->name, .runtime = command->runtime, .device = device};
+    const struct given_name own = {device->name, .runtime = runtime, .device = device};
     return mark_if(write_name(sender, &own), sender, device->id);
 }
 
@@ -147,19 +147,19 @@ COLD bool define_counter_set(struct sender *sender, const pitot_record *record)
     return mark_if(is_written, sender, layout->id);
 }
 
-COLD bool define_name(struct sender *sender, const pitot_record *record)
+COLD bool define_string(struct sender *sender, uint32_t id, const char *text)
 {
-    struct string_record fields = {.id = record->name_id};
+    struct string_record fields = {.id = id};
     do {
-        size_t length = strnlen(record->name + fields.offset, STRING_PART_BYTES);
+        size_t length = strnlen(text + fields.offset, STRING_PART_BYTES);
         struct wire_header *header =
             sender_reserve(sender, sizeof *header + sizeof fields + wire_words(length + 1) * WIRE_WORD_BYTES);
         if (!header)
             return false;
-        char *end = mempcpy(mempcpy(header + 1, &fields, sizeof fields), record->name + fields.offset, length);
+        char *end = mempcpy(mempcpy(header + 1, &fields, sizeof fields), text + fields.offset, length);
         *end++ = '\0';
         sender_commit_until(sender, (struct wire_header){.kind = RECORD_STRING}, end);
         fields.offset += length;
-    } while (record->name[fields.offset]);
-    return mark_if(true, sender, record->name_id);
+    } while (text[fields.offset]);
+    return mark_if(true, sender, id);
 }

@@ -20,9 +20,15 @@ static inline bool is_defined(struct sender *sender, uint32_t id)
 
 bool define_runtime(struct sender *sender, const pitot_runtime_description *runtime); /* only if it is needed */
 bool define_operation(struct sender *sender, const pitot_record *call);
-bool define_device(struct sender *sender, const pitot_record *command);
+bool define_device(struct sender *sender, const pitot_runtime_description *runtime,
+                   const pitot_device_description *device);
 bool define_counter_set(struct sender *sender, const pitot_record *record);
-bool define_name(struct sender *sender, const pitot_record *record);
+bool define_string(struct sender *sender, uint32_t id, const char *text);
+
+static inline bool ensure_string(struct sender *sender, uint32_t id, const char *text)
+{
+    return is_defined(sender, id) || define_string(sender, id, text);
+}
 
 /* The listener for the names that the program gives. It opens the sender itself. */
 void record_given_name(const struct given_name *name);

@@ -233,6 +233,7 @@ struct sender *sender_open_slowly(void)
         atomic_store(&sender->state, SENDER_NEW);
         return NULL;
     }
+    sender->refuses_begins = &segment.header->refuses_begins;
     introduce_thread(sender);
     struct pause_record early_pause = {0, atomic_exchange(&early_resume_ticks, 0)};
     if (early_pause.end_ticks)

@@ -32,6 +32,7 @@ struct sender {
     _Atomic uint8_t state; /* a sender_state */
     bool holds_chunks;     /* between its records; if not, it borrows one for each */
     uint32_t thread_id;
+    const _Atomic uint32_t *refuses_begins; /* the segment's */
     /* The headers of the enters that need no more than a copy: defined, and with no strings. By operation. */
     struct wire_header plain_enters[PLAIN_ENTER_SLOTS];
     /* The definitions that this thread has sent, by id. Each thread sends its own, so they precede their use with no
@@ -74,6 +75,12 @@ static inline void sender_close(struct sender *sender)
 /* False once the time limit has passed or the recorder is dead. What slips through before a thread asks is harmless:
  * the recorder applies the limit too. */
 bool sender_takes_begins(void);
+
+/* The same, for less, once the sender is open. */
+static inline bool open_sender_takes_begins(const struct sender *sender)
+{
+    return !atomic_load_explicit(sender->refuses_begins, memory_order_relaxed);
+}
 
 /* Opens the sender itself. A pause alone gives a process no stream: it is kept until there is something to record. */
 void sender_write_pause(const struct pause_record *pause);

@@ -1,15 +1,17 @@
-/* The agent's callbacks for everything but calls. */
+/* The agent's callbacks for commands, allocations, warnings and ranges. */
 #include "agent/spans.h"
 
 #include "agent/capture.h"
 #include "agent/counters.h"
 #include "agent/definitions.h"
+#include "agent/optional_fields.h"
 #include "agent/own_work.h"
 #include "agent/span_fields.h"
 
-static bool passes_filters(struct sender *sender, const pitot_record *record, const struct span_settings *settings)
+static ALWAYS_INLINE bool passes_filters(struct sender *sender, const pitot_record *record,
+                                         const struct span_settings *settings)
 {
-    if (record->kind != PITOT_KIND_DISPATCH || (!settings->kernels.has_include && !settings->kernels.has_exclude))
+    if (!settings->kernels.has_include && !settings->kernels.has_exclude)
         return true;
     struct verdict *verdict = &sender->verdicts[record->name_id % VERDICT_SLOTS];
     if (!verdict->match || verdict->name_id != record->name_id) {
@@ -19,38 +21,79 @@ static bool passes_filters(struct sender *sender, const pitot_record *record, co
     return match_passes(verdict->match);
 }
 
-static bool define_all(struct sender *sender, const pitot_record *record)
+/* The fields are the agent's own, though a callback gets the record as const. */
+static struct extended_record *extended(const pitot_record *record)
 {
-    if (record->kind == PITOT_KIND_ALLOCATION)
-        return define_runtime(sender, record->runtime);
-    return (is_defined(sender, record->command.device->id) || define_device(sender, record)) &&
-           (record->kind == PITOT_KIND_COPY || is_defined(sender, record->name_id) || define_name(sender, record));
+    return (struct extended_record *)record;
 }
 
-/* The fields are made in the chunk itself: copying them there would stall on the stores that had just made them. */
-static ALWAYS_INLINE bool write_in_place(struct sender *sender, enum record_kind kind, size_t field_bytes,
-                                         void (*fill)(void *, const pitot_record *, uint64_t),
-                                         const pitot_record *record, uint64_t call_id)
+static ALWAYS_INLINE bool prepare_dispatch(struct sender *sender, const pitot_record *record)
+{
+    const struct attribute_list *attributes = extended(record)->kernel_attributes;
+    return ensure_string(sender, record->name_id, record->name) &&
+           (LIKELY(!attributes) || optional_fields_take(&extended(record)->fields, sender, record->kind, *attributes));
+}
+
+static ALWAYS_INLINE bool define_all(struct sender *sender, const pitot_record *record, pitot_kind kind)
+{
+    if (kind == PITOT_KIND_ALLOCATION)
+        return define_runtime(sender, record->runtime);
+    const pitot_device_description *device = record->command.device;
+    return (is_defined(sender, device->id) || define_device(sender, record->runtime, device)) &&
+           (kind == PITOT_KIND_COPY || prepare_dispatch(sender, record));
+}
+
+/* Adds the optional fields to a record that has been made, in room that is reserved for them, and commits it. */
+static NOINLINE void commit_with_fields(struct sender *sender, const struct optional_fields *fields)
+{
+    struct wire_header *header = ring_cursor(&sender->writer);
+    uint64_t *values = (uint64_t *)header + header->words;
+    for (size_t i = 0; i < fields->count; i++)
+        values[i] = fields->words[i];
+    header->value_count = (uint8_t)fields->count;
+    header->words += header->value_count;
+    ring_commit(&sender->writer, (size_t)header->words * WIRE_WORD_BYTES);
+}
+
+typedef void (*filler)(void *memory, const pitot_record *record, uint64_t call_id);
+
+/* The fields are made in the chunk itself: copying them there would stall on the stores that had just made them.
+ * `optional` may be NULL. */
+static ALWAYS_INLINE bool make_in_place(struct sender *sender, enum record_kind kind, size_t field_bytes, filler fill,
+                                        const pitot_record *record, uint64_t call_id,
+                                        const struct optional_fields *optional)
 {
     size_t bytes = sizeof(struct wire_header) + field_bytes;
-    struct wire_header *header = sender_reserve(sender, bytes);
+    struct wire_header *header = sender_reserve(sender, bytes + (optional ? optional->count * WIRE_WORD_BYTES : 0));
     if (!header)
         return false;
     *header = (struct wire_header){.words = (uint16_t)wire_words(bytes), .kind = (uint8_t)kind};
     fill(header + 1, record, call_id);
-    ring_commit(&sender->writer, bytes);
+    if (optional)
+        commit_with_fields(sender, optional);
+    else
+        ring_commit(&sender->writer, bytes);
     return true;
 }
 
-static ALWAYS_INLINE bool write_span(struct sender *sender, const pitot_record *record,
+/* Expanded twice, so that the usual form tests for optional fields only here. */
+static ALWAYS_INLINE bool write_in_place(struct sender *sender, enum record_kind kind, size_t field_bytes, filler fill,
+                                         const pitot_record *record, uint64_t call_id)
+{
+    if (UNLIKELY(extended(record)->fields.count))
+        return make_in_place(sender, kind, field_bytes, fill, record, call_id, &extended(record)->fields);
+    return make_in_place(sender, kind, field_bytes, fill, record, call_id, NULL);
+}
+
+static ALWAYS_INLINE bool write_span(struct sender *sender, const pitot_record *record, pitot_kind kind,
                                      const struct span_settings *settings)
 {
     uint64_t call_id = settings->records_calls ? record->call_id : 0;
-    if (record->kind == PITOT_KIND_DISPATCH)
+    if (kind == PITOT_KIND_DISPATCH)
         return write_in_place(sender, RECORD_DISPATCH, sizeof(struct dispatch_record), fill_dispatch, record, call_id);
-    if (record->kind == PITOT_KIND_COPY)
+    if (kind == PITOT_KIND_COPY)
         return write_in_place(sender, RECORD_COPY, sizeof(struct copy_record), fill_copy, record, call_id);
-    if (record->kind == PITOT_KIND_ALLOCATION)
+    if (kind == PITOT_KIND_ALLOCATION)
         return write_in_place(sender, RECORD_ALLOCATION, sizeof(struct allocation_record), fill_allocation, record,
                               call_id);
     if (record->warning.lost_records)
@@ -60,21 +103,30 @@ static ALWAYS_INLINE bool write_span(struct sender *sender, const pitot_record *
     return sender_write(sender, RECORD_WARNING, &fields, sizeof fields, record->name);
 }
 
-bool record_span_begin(const pitot_record *record, void *user)
+static ALWAYS_INLINE bool begin_span(const pitot_record *record, const struct span_settings *settings, pitot_kind kind)
 {
-    const void *expected_place = own_work_expected_place();
+    const void *expected_place = kind == PITOT_KIND_ALLOCATION ? own_work_expected_place() : NULL;
     struct sender *sender = sender_open();
     if (!sender)
         return false;
-    bool is_wanted = sender_takes_begins() && passes_filters(sender, record, user);
-    bool has_definitions = is_wanted && define_all(sender, record);
-    if (has_definitions && record->kind == PITOT_KIND_ALLOCATION && ring_cursor(&sender->writer) != expected_place)
+    bool is_wanted =
+        open_sender_takes_begins(sender) && (kind != PITOT_KIND_DISPATCH || passes_filters(sender, record, settings));
+    bool has_definitions = is_wanted && define_all(sender, record, kind);
+    if (has_definitions && kind == PITOT_KIND_ALLOCATION && ring_cursor(&sender->writer) != expected_place)
         own_work_skip(record);
-    bool is_written = has_definitions && write_span(sender, record, user);
+    bool is_written = has_definitions && write_span(sender, record, kind, settings);
     if (is_wanted && !is_written)
         sender_count_loss(LOSS_NO_ROOM);
     sender_close(sender);
     return is_written;
+}
+
+/* Expanded twice, so that a dispatch is asked for its kind only here. */
+bool record_span_begin(const pitot_record *record, void *user)
+{
+    if (LIKELY(record->kind == PITOT_KIND_DISPATCH))
+        return begin_span(record, user, PITOT_KIND_DISPATCH);
+    return begin_span(record, user, record->kind);
 }
 
 void record_span_end(const pitot_record *record, void *user)
@@ -84,7 +136,7 @@ void record_span_end(const pitot_record *record, void *user)
     struct sender *sender = sender_open();
     if (!sender)
         return;
-    if (!write_span(sender, record, user))
+    if (!write_span(sender, record, record->kind, user))
         sender_count_loss(LOSS_END_NO_ROOM);
     sender_close(sender);
 }
@@ -93,23 +145,19 @@ enum {
     RANGE_BYTES = sizeof(struct wire_header) + sizeof(struct range_record)
 };
 
-/* Into room that is reserved, with a word more if there is a queue. */
-static ALWAYS_INLINE void commit_range(struct sender *sender, const pitot_record *range, uint32_t queue)
+/* Into room that is reserved. */
+static ALWAYS_INLINE void fill_range(struct sender *sender, const pitot_record *range)
 {
-    size_t bytes = RANGE_BYTES + (queue ? sizeof(uint64_t) : 0);
     struct wire_header *header = ring_cursor(&sender->writer);
-    *header = (struct wire_header){(uint16_t)wire_words(bytes), RECORD_RANGE, queue != 0, 0};
-    struct range_record *fields = (struct range_record *)(header + 1);
-    *fields = (struct range_record){span_fields(range), range->name_id, range->range.form, range->range.depth};
-    if (queue)
-        *(uint64_t *)(fields + 1) = queue;
-    ring_commit(&sender->writer, bytes);
+    *header = (struct wire_header){.words = (uint16_t)wire_words(RANGE_BYTES), .kind = RECORD_RANGE};
+    *(struct range_record *)(header + 1) =
+        (struct range_record){span_fields(range), range->name_id, range->range.form, range->range.depth};
 }
 
-static ALWAYS_INLINE uint32_t queue_of(const pitot_record *range)
+/* Only the begin has them. The recorder passes the optional fields on to the end. */
+static ALWAYS_INLINE const struct range_extras *extras_of(const pitot_record *range)
 {
-    bool is_started = range->range.form == PITOT_RANGE_CROSS_THREAD;
-    return is_started ? ((const struct started_range_details *)&range->range)->queue : 0;
+    return ((const struct begun_range_details *)&range->range)->extras;
 }
 
 /* False, with nothing done, unless that is as simple as it usually is. */
@@ -118,25 +166,40 @@ static ALWAYS_INLINE bool try_to_write_range(const pitot_record *range, bool is_
     struct sender *sender = own_sender;
     if (!sender_try_open(sender))
         return false;
-    bool is_simple = !queue_of(range) && (!is_begin || is_defined(sender, range->name_id)) &&
-                     ring_has_room(&sender->writer, RANGE_BYTES + EXIT_RESERVE_BYTES);
-    if (LIKELY(is_simple))
-        commit_range(sender, range, 0);
+    bool is_ready =
+        !is_begin || (!extras_of(range) && is_defined(sender, range->name_id) && open_sender_takes_begins(sender));
+    bool is_simple = is_ready && ring_has_room(&sender->writer, RANGE_BYTES + EXIT_RESERVE_BYTES);
+    if (LIKELY(is_simple)) {
+        fill_range(sender, range);
+        ring_commit(&sender->writer, RANGE_BYTES);
+    }
     sender_close(sender);
     return is_simple;
 }
 
+static bool prepare_range(struct sender *sender, const pitot_record *range, struct optional_fields *fields)
+{
+    const struct range_extras *extras = extras_of(range);
+    if (extras && extras->queue)
+        optional_fields_set(fields, RANGE_QUEUE, extras->queue);
+    return ensure_string(sender, range->name_id, range->name) &&
+           (!extras || optional_fields_take(fields, sender, range->kind, extras->attributes));
+}
+
 static NOINLINE bool write_range_in_full(const pitot_record *range, bool is_begin)
 {
-    struct sender *sender = sender_open();
+    struct sender *sender = !is_begin || sender_takes_begins() ? sender_open() : NULL;
     if (!sender)
         return false;
-    bool has_name = !is_begin || is_defined(sender, range->name_id) || define_name(sender, range);
-    struct wire_header *header = has_name ? sender_reserve(sender, RANGE_BYTES + sizeof(uint64_t)) : NULL;
+    struct optional_fields fields;
+    fields.count = 0;
+    bool is_ready = !is_begin || prepare_range(sender, range, &fields);
+    struct wire_header *header = is_ready ? sender_reserve(sender, RANGE_BYTES + fields.count * WIRE_WORD_BYTES) : NULL;
     if (header) {
         header->kind = RECORD_RANGE; /* a new chunk's page faults here */
         own_work_skip(range);
-        commit_range(sender, range, queue_of(range));
+        fill_range(sender, range);
+        commit_with_fields(sender, &fields);
     } else {
         sender_count_loss(is_begin ? LOSS_NO_ROOM : LOSS_END_NO_ROOM);
     }
@@ -148,8 +211,7 @@ static NOINLINE bool write_range_in_full(const pitot_record *range, bool is_begi
 bool record_range_begin(const pitot_record *range, void *user)
 {
     (void)user;
-    return capture_is_on() && sender_takes_begins() &&
-           (try_to_write_range(range, true) || write_range_in_full(range, true));
+    return capture_is_on() && (try_to_write_range(range, true) || write_range_in_full(range, true));
 }
 
 void record_range_end(const pitot_record *range, void *user)

@@ -1,4 +1,4 @@
-/* The agent's callbacks for everything but calls. Their `user` is a struct span_settings. */
+/* The agent's callbacks for commands, allocations, warnings and ranges. Their `user` is a struct span_settings. */
 #ifndef AGENT_SPANS_H
 #define AGENT_SPANS_H
 

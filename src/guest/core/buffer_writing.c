@@ -129,6 +129,22 @@ static void write_counters(pitot_buffer *buffer, const pitot_record *record)
     end_entry(writer, bytes);
 }
 
+/* The text follows the record, and is cut to what a chunk has left. */
+static void write_text_attribute(pitot_buffer *buffer, const pitot_record *record)
+{
+    const char *text = record->attribute.value.text;
+    size_t record_bytes = RECORD_COMMON_BYTES + sizeof(pitot_attribute_details);
+    size_t text_bytes = strnlen(text, buffer->ring.chunk_bytes - entry_bytes(record_bytes) - 1) + 1;
+    struct buffer_writer *writer = begin_entry(buffer, own_thread, entry_bytes(record_bytes + text_bytes));
+    if (!writer)
+        return;
+    pitot_record *copy = memcpy(entry_body(writer), record, record_bytes);
+    char *kept = (char *)copy + record_bytes;
+    string_copy_or_cut(kept, text_bytes, text);
+    copy->attribute.value.text = kept;
+    end_entry(writer, entry_bytes(record_bytes + text_bytes));
+}
+
 void buffer_take_record(const pitot_record *record, void *user)
 {
     pitot_buffer *buffer = user;
@@ -140,6 +156,11 @@ void buffer_take_record(const pitot_record *record, void *user)
     }
     if (record->kind == PITOT_KIND_COUNTERS) {
         write_counters(buffer, record);
+        return;
+    }
+    if (record->kind == PITOT_KIND_ATTRIBUTE && record->attribute.value.type == PITOT_TYPE_STRING &&
+        record->attribute.value.text) {
+        write_text_attribute(buffer, record);
         return;
     }
     struct buffer_writer *writer = begin_entry(buffer, own_thread, entry_bytes(sizeof *record));

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/options.h"
+#include "core/annotations.h"
 #include "core/delivery.h"
 
 struct __attribute__((may_alias)) frame {
@@ -161,4 +162,18 @@ pitot_status pitot_call_record(const pitot_call_info *info)
     struct frame frame;
     status = enter_in_full(&frame, own.runtime, own.operation, own.arguments, &own);
     return status == PITOT_OK ? exit_in_full(&frame, 0, 0, own.end_ticks) : status;
+}
+
+pitot_status pitot_call_add_dependency(pitot_frame *storage, uint64_t after_id)
+{
+    if (!storage)
+        return NULL_ARGUMENT();
+    const struct frame *frame = (const struct frame *)storage;
+    const struct thread *thread = frame->section.thread;
+    if (thread && thread != own_thread)
+        return FAILURE(PITOT_ERROR_STATE, "pitot_call_add_dependency: the call is another thread's");
+    if (!after_id || !thread || !thread->call)
+        return PITOT_OK;
+    return deliver_dependency(&(struct owner){&frame->record, frame->listeners, thread_external_ids(thread), NULL},
+                              after_id);
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "core/counting.h"
+#include "core/kernels.h"
 #include "core/registration.h"
 #include "core/spans.h"
 #include "core/threads.h"
@@ -26,6 +27,7 @@ static void after_fork_in_child(void)
 {
     core.fork_count++;
     threads_after_fork_in_child();
+    kernels_after_fork_in_child();
     counting_after_fork();
     spans_after_fork();
     pthread_mutex_unlock(&core.lock);

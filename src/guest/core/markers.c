@@ -1,11 +1,9 @@
 /* Ranges, marks and pauses. They are a runtime like any other, registered at the first marker. */
 #include "core/markers.h"
 
-#include <string.h>
-
 #include <pitot/marker.h>
 
-#include "base/private_api.h"
+#include "core/annotations.h"
 #include "core/delivery.h"
 
 /* With no tool a marker is a few instructions, which are fetched at once if they do not straddle a boundary. */
@@ -39,18 +37,6 @@ void markers_start(void)
     (void)pitot_runtime_table(&info, 0);
 }
 
-static ALWAYS_INLINE const struct symbol *find_name(struct thread *thread, const char *text)
-{
-    uint64_t place = (uintptr_t)text * UINT64_C(0x9E3779B97F4A7C15) >> 32;
-    const struct symbol **recent = &thread->recent_names[place % RECENT_NAMES];
-    if (LIKELY(*recent && strcmp((*recent)->text, text) == 0))
-        return *recent;
-    pthread_mutex_lock(&core.lock);
-    *recent = core_intern(text);
-    pthread_mutex_unlock(&core.lock);
-    return *recent;
-}
-
 static ALWAYS_INLINE void describe(pitot_record *record, const struct open_range *range, pitot_range_form form)
 {
     record->kind = PITOT_KIND_RANGE;
@@ -64,18 +50,19 @@ static ALWAYS_INLINE void describe(pitot_record *record, const struct open_range
     record->start_ticks = range->start_ticks;
     record->end_ticks = 0;
     record->range = (pitot_range_details){form, range->depth};
-    if (form == PITOT_RANGE_CROSS_THREAD)
-        ((struct started_range_details *)&record->range)->queue = range->queue;
 }
 
-/* Set its depth and its queue first. After a failure the range has no listeners, so ending it does nothing. */
+/* Set its depth first. Here and below, `extras` may be NULL. After a failure the range has no listeners, so ending it
+ * does nothing. */
 static ALWAYS_INLINE pitot_status begin_range(struct thread *thread, const char *text, pitot_range_form form,
-                                              struct open_range *range)
+                                              const struct range_extras *extras, struct open_range *range)
 {
     range->listeners = 0;
+    if (extras && attributes_check(extras->attributes, "a range or a mark") != PITOT_OK)
+        return PITOT_ERROR_ARGUMENT;
     if (!text)
         return FAILURE(PITOT_ERROR_ARGUMENT, "a range or a mark needs a name, not NULL");
-    range->name = find_name(thread, text);
+    range->name = thread_intern(thread, text);
     if (!range->name)
         return FAILURE(PITOT_ERROR_MEMORY, "no memory for a name");
     struct section section = section_enter(thread);
@@ -88,10 +75,14 @@ static ALWAYS_INLINE pitot_status begin_range(struct thread *thread, const char 
     range->start_ticks = core_ticks();
     pitot_record record;
     describe(&record, range, form);
+    ((struct begun_range_details *)&record.range)->extras = extras;
     context_set listeners = section_listeners(&section, runtime_listeners(runtime, PITOT_KIND_RANGE));
     range->listeners = deliver_begin(listeners, &record, thread_external_ids(thread));
     range->start_ticks = record.start_ticks; /* the agent moves it past its own work */
     section_leave(&section);
+    if (extras) /* the range has begun, so even a lack of memory must not fail it */
+        (void)deliver_attributes(&(struct owner){&record, range->listeners, thread_external_ids(thread), NULL},
+                                 extras->attributes);
     return PITOT_OK;
 }
 
@@ -128,28 +119,29 @@ static ALWAYS_INLINE range_stack *stack_with_room(uint32_t number)
     return array_reserve(stack, stack->count + 1) ? stack : NULL;
 }
 
-static ALWAYS_INLINE pitot_status push_on(struct thread *thread, uint32_t number, const char *name)
+static ALWAYS_INLINE pitot_status push_on(struct thread *thread, uint32_t number, const char *name,
+                                          const struct range_extras *extras)
 {
     range_stack *stack = stack_with_room(number); /* before the range starts, or it would pay for that */
     if (!stack)
         return FAILURE(PITOT_ERROR_MEMORY, "no memory for a range");
     struct open_range range = {.depth = number < STACK_FIRST_DOMAIN ? own_ranges.shared_depth : (uint32_t)stack->count};
-    pitot_status status = begin_range(thread, name, PITOT_RANGE_NESTED, &range);
+    pitot_status status = begin_range(thread, name, PITOT_RANGE_NESTED, extras, &range);
     stack = stack_with_room(number);
     if (!stack)
         return FAILURE(PITOT_ERROR_MEMORY, "no memory for a range");
     own_ranges.shared_depth += number < STACK_FIRST_DOMAIN;
     /* Member by member: a wider load would stall on the stores that have just made them. */
-    stack->items[stack->count++] = (struct open_range){range.name,       range.listeners,   range.id,
-                                                       range.call_id,    range.start_ticks, range.thread_id,
-                                                       range.fork_count, range.depth,       0};
+    stack->items[stack->count++] =
+        (struct open_range){range.name,        range.listeners, range.id,         range.call_id,
+                            range.start_ticks, range.thread_id, range.fork_count, range.depth};
     return status;
 }
 
 static NOINLINE pitot_status push(const char *name)
 {
     struct thread *thread = observed_thread();
-    return thread ? push_on(thread, STACK_PITOT, name) : PITOT_OK;
+    return thread ? push_on(thread, STACK_PITOT, name, NULL) : PITOT_OK;
 }
 
 WITHIN_A_LINE pitot_status pitot_range_push(const char *name)
@@ -157,12 +149,30 @@ WITHIN_A_LINE pitot_status pitot_range_push(const char *name)
     return is_known_to_be_idle() ? PITOT_OK : push(name);
 }
 
-int pitot_private_push(uint32_t stack, const char *name)
+pitot_status pitot_range_push_with(const char *name, const pitot_attribute *attributes, size_t count)
+{
+    struct thread *thread = observed_thread();
+    return thread ? push_on(thread, STACK_PITOT, name, &(struct range_extras){0, {attributes, count}}) : PITOT_OK;
+}
+
+static ALWAYS_INLINE int push_for_adapter(uint32_t stack, const char *name, const struct range_extras *extras)
 {
     struct thread *thread = observed_thread();
     if (!thread)
         return RANGE_UNTRACKED;
-    return push_on(thread, stack, name) == PITOT_OK ? (int)own_ranges.stacks.items[stack].count - 1 : RANGE_FAILED;
+    if (push_on(thread, stack, name, extras) != PITOT_OK)
+        return RANGE_FAILED;
+    return (int)own_ranges.stacks.items[stack].count - 1;
+}
+
+int pitot_private_push(uint32_t stack, const char *name)
+{
+    return push_for_adapter(stack, name, NULL);
+}
+
+int pitot_private_push_with(uint32_t stack, const char *name, const pitot_attribute *attributes, size_t count)
+{
+    return push_for_adapter(stack, name, &(struct range_extras){0, {attributes, count}});
 }
 
 static ALWAYS_INLINE int pop_from(uint32_t number)
@@ -196,7 +206,7 @@ int pitot_private_pop(uint32_t stack)
     return pop_from(stack);
 }
 
-NOINLINE uint64_t pitot_private_start_on_queue(uint32_t queue, const char *name)
+static NOINLINE uint64_t start(const char *name, const struct range_extras *extras)
 {
     struct thread *thread = observed_thread();
     if (!thread)
@@ -205,9 +215,8 @@ NOINLINE uint64_t pitot_private_start_on_queue(uint32_t queue, const char *name)
     if (!range)
         return 0;
     range->depth = 0;
-    range->queue = queue;
     uint64_t id = 0;
-    if (begin_range(thread, name, PITOT_RANGE_CROSS_THREAD, range) == PITOT_OK) {
+    if (begin_range(thread, name, PITOT_RANGE_CROSS_THREAD, extras, range) == PITOT_OK) {
         pthread_mutex_lock(&core.lock);
         if (map_put(&cross_thread_ranges, last_range_id + 1, range))
             id = ++last_range_id;
@@ -220,7 +229,17 @@ NOINLINE uint64_t pitot_private_start_on_queue(uint32_t queue, const char *name)
 
 WITHIN_A_LINE uint64_t pitot_range_start(const char *name)
 {
-    return is_known_to_be_idle() ? RANGE_ID_WITH_NO_TOOL : pitot_private_start_on_queue(0, name);
+    return is_known_to_be_idle() ? RANGE_ID_WITH_NO_TOOL : start(name, NULL);
+}
+
+uint64_t pitot_range_start_with(const char *name, const pitot_attribute *attributes, size_t count)
+{
+    return start(name, count ? &(struct range_extras){0, {attributes, count}} : NULL);
+}
+
+uint64_t pitot_private_start_on_queue(uint32_t queue, const char *name)
+{
+    return start(name, &(struct range_extras){.queue = queue});
 }
 
 static NOINLINE pitot_status stop(uint64_t id)
@@ -243,7 +262,7 @@ WITHIN_A_LINE pitot_status pitot_range_stop(uint64_t id)
     return is_known_to_be_idle() ? PITOT_OK : stop(id);
 }
 
-static ALWAYS_INLINE pitot_status mark_among(uint32_t number, const char *name)
+static ALWAYS_INLINE pitot_status mark_among(uint32_t number, const char *name, const struct range_extras *extras)
 {
     struct thread *thread = observed_thread();
     if (!thread)
@@ -252,19 +271,29 @@ static ALWAYS_INLINE pitot_status mark_among(uint32_t number, const char *name)
     range.depth = own_ranges.shared_depth;
     if (number >= STACK_FIRST_DOMAIN)
         range.depth = number < own_ranges.stacks.count ? (uint32_t)own_ranges.stacks.items[number].count : 0;
-    pitot_status status = begin_range(thread, name, PITOT_RANGE_MARK, &range);
+    pitot_status status = begin_range(thread, name, PITOT_RANGE_MARK, extras, &range);
     end_range(thread, &range, PITOT_RANGE_MARK);
     return status;
 }
 
 static NOINLINE pitot_status mark(const char *name)
 {
-    return mark_among(STACK_PITOT, name);
+    return mark_among(STACK_PITOT, name, NULL);
 }
 
-void pitot_private_mark(uint32_t stack, const char *name)
+static NOINLINE pitot_status mark_with(uint32_t stack, const char *name, struct attribute_list attributes)
 {
-    (void)mark_among(stack, name);
+    return mark_among(stack, name, attributes.count ? &(struct range_extras){0, attributes} : NULL);
+}
+
+pitot_status pitot_mark_with(const char *name, const pitot_attribute *attributes, size_t count)
+{
+    return mark_with(STACK_PITOT, name, (struct attribute_list){attributes, count});
+}
+
+void pitot_private_mark(uint32_t stack, const char *name, const pitot_attribute *attributes, size_t count)
+{
+    (void)mark_with(stack, name, (struct attribute_list){attributes, count});
 }
 
 WITHIN_A_LINE pitot_status pitot_mark(const char *name)

@@ -4,31 +4,11 @@
 #include <string.h>
 
 #include "base/options.h"
-#include "base/private_api.h"
 #include "core/counting.h"
 #include "core/delivery.h"
+#include "core/kernels.h"
 #include "core/origins.h"
 #include "memory/pool.h"
-
-/* A handle is the span's address under a serial number, so one that has ended is told from the span's next use.
- * Linux gives no address above 48 bits unless it is asked to. */
-enum {
-    SERIAL_SHIFT = 48
-};
-
-enum {
-    QUEUED_STAMP_GAP_TICKS = 1 << 16
-};
-
-struct span {
-    _Atomic pitot_span handle; /* 0 once ended. The pool never reuses or unmaps this word */
-    context_set listeners;
-    uint32_t fork_count;
-    bool has_external_ids;
-    struct counting *counting; /* of a dispatch that is counted */
-    pitot_record record;
-    uint64_t external_ids[PITOT_MAX_TOOLS];
-};
 
 static _Atomic(pitot_pool *) pool;
 
@@ -68,11 +48,6 @@ static ALWAYS_INLINE context_set awake_contexts(const struct origin *origin)
     return origin ? origin_listeners(origin) : atomic_load_explicit(&core.beginning, memory_order_acquire);
 }
 
-static const uint64_t *external_ids_of(const struct span *span)
-{
-    return span->has_external_ids ? span->external_ids : NULL;
-}
-
 /* Leaves `*made` NULL if nobody listens. */
 static ALWAYS_INLINE pitot_status make_span(const pitot_runtime *runtime, pitot_kind kind, const struct origin *origin,
                                             struct span **made)
@@ -94,6 +69,7 @@ static ALWAYS_INLINE pitot_status make_span(const pitot_runtime *runtime, pitot_
     struct span *span = memory;
     span->listeners = listeners;
     span->fork_count = core.fork_count;
+    span->extended.fields.count = 0;
     pitot_record *record = &span->record; /* the details and the rest are the caller's to set */
     record->kind = kind;
     record->state = PITOT_STATE_OPEN;
@@ -130,8 +106,15 @@ static ALWAYS_INLINE void announce_from(struct span *span, const struct section 
     span->listeners = deliver_begin(listeners, record, external_ids_of(span));
 }
 
-/* `device` is that of a dispatch, and else NULL. */
-static ALWAYS_INLINE pitot_span begin_span(struct span *span, const pitot_device *device, const struct origin *origin)
+static NOINLINE void tell_kernel_attributes(struct span *span, const pitot_name *kernel)
+{
+    const struct owner owner = span_as_owner(span);
+    kernel_tell_attributes(kernel, span->extended.kernel_attributes, &owner);
+}
+
+/* `dispatch` is NULL for any other span. */
+static ALWAYS_INLINE pitot_span begin_span(struct span *span, const pitot_dispatch_info *dispatch,
+                                           const struct origin *origin)
 {
     struct thread *thread = own_thread;
     struct section section = section_enter(thread);
@@ -143,11 +126,13 @@ static ALWAYS_INLINE pitot_span begin_span(struct span *span, const pitot_device
         announce_here(span, &section);
     section_leave(&section);
 
-    context_set counters = device ? runtime_listeners(device->runtime, PITOT_KIND_COUNTERS) : 0;
+    if (dispatch && UNLIKELY(span->extended.kernel_attributes))
+        tell_kernel_attributes(span, dispatch->name);
+    context_set counters = dispatch ? runtime_listeners(runtime_of(record), PITOT_KIND_COUNTERS) : 0;
     span->counting = NULL;
     if (UNLIKELY(counters))
         span->counting =
-            counting_begin(thread, device, record, counters & awake_contexts(origin), external_ids_of(span));
+            counting_begin(thread, dispatch->device, record, counters & awake_contexts(origin), external_ids_of(span));
     if (!span->listeners && !span->counting) {
         (void)pitot_pool_free(pool, span);
         return 0;
@@ -180,7 +165,8 @@ static ALWAYS_INLINE pitot_status begin_dispatch(const pitot_dispatch_info *info
     if (!span)
         return status;
 
-    const struct symbol *name = (const struct symbol *)info->name;
+    const pitot_name *name = info->name;
+    span->extended.kernel_attributes = atomic_load_explicit(&name->attributes, memory_order_acquire);
     span->record.name = name->text;
     span->record.name_id = name->id;
     span->record.command = (pitot_command_details){
@@ -189,7 +175,7 @@ static ALWAYS_INLINE pitot_status begin_dispatch(const pitot_dispatch_info *info
         .grid = {info->grid[0], info->grid[1], info->grid[2]},
         .group = {info->group[0], info->group[1], info->group[2]},
     };
-    *handle = begin_span(span, info->device, origin);
+    *handle = begin_span(span, info, origin);
     return PITOT_OK;
 }
 
@@ -261,62 +247,6 @@ pitot_status pitot_allocation_begin(const pitot_allocation_info *info, pitot_spa
 
     span->record.allocation = (pitot_allocation_details){info->address, info->bytes};
     *handle = begin_span(span, NULL, NULL);
-    return PITOT_OK;
-}
-
-static struct span *live_span(pitot_span handle)
-{
-    struct span *span = (struct span *)(uintptr_t)(handle & ((UINT64_C(1) << SERIAL_SHIFT) - 1));
-    return span && atomic_load_explicit(&span->handle, memory_order_relaxed) == handle ? span : NULL;
-}
-
-static bool is_command(const struct span *span)
-{
-    return span->record.kind & (PITOT_KIND_DISPATCH | PITOT_KIND_COPY);
-}
-
-const pitot_sample *pitot_span_sample(pitot_span handle)
-{
-    const struct span *span = live_span(handle);
-    return span && span->counting ? counting_readings(span->counting) : NULL;
-}
-
-pitot_status pitot_span_note_redundant(pitot_span handle)
-{
-    struct span *span = live_span(handle);
-    if (span && span->record.kind == PITOT_KIND_COPY)
-        span->record.command.is_redundant = true;
-    else if (handle)
-        return FAILURE(PITOT_ERROR_HANDLE, "pitot_span_note_redundant: the span has ended, or is no copy");
-    return PITOT_OK;
-}
-
-void pitot_private_amend(pitot_span handle, const pitot_dispatch_info *info)
-{
-    struct span *span = live_span(handle);
-    if (!span)
-        return;
-    pitot_command_details *command = &span->record.command;
-    command->queue = info->queue;
-    memcpy(command->grid, info->grid, sizeof command->grid);
-    memcpy(command->group, info->group, sizeof command->group);
-}
-
-pitot_status pitot_span_queued(pitot_span handle)
-{
-    if (!handle)
-        return PITOT_OK;
-    struct span *span = live_span(handle);
-    if (!span || !is_command(span))
-        return FAILURE(PITOT_ERROR_HANDLE, "pitot_span_queued: the span has ended, or is no command");
-    /* The fit keeps few of these bounds, so a burst of launches need not pay for one each. */
-    struct thread *thread = own_thread;
-    uint64_t start_ticks = span->record.start_ticks;
-    if (thread && start_ticks - thread->last_queued_ticks < QUEUED_STAMP_GAP_TICKS)
-        return PITOT_OK;
-    if (thread)
-        thread->last_queued_ticks = start_ticks;
-    span->record.command.queued_ticks = core_ticks();
     return PITOT_OK;
 }
 

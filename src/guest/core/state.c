@@ -65,13 +65,3 @@ const struct symbol *core_intern(const char *text)
         symbol->id = ++core.last_definition_id;
     return symbol;
 }
-
-pitot_status pitot_name_intern(const char *text, const pitot_name **name)
-{
-    if (!text || !name)
-        return NULL_ARGUMENT();
-    pthread_mutex_lock(&core.lock);
-    *name = (const pitot_name *)core_intern(text);
-    pthread_mutex_unlock(&core.lock);
-    return *name ? PITOT_OK : FAILURE(PITOT_ERROR_MEMORY, "no memory for a name");
-}

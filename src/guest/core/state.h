@@ -17,7 +17,7 @@
 typedef uint64_t context_set;
 
 enum {
-    KIND_COUNT = 9,
+    KIND_COUNT = 12,
     PATIENCE_SECONDS = 5, /* for another thread that is in a tool's code */
 };
 
@@ -51,11 +51,11 @@ struct pitot_tool {
     void *finalize_user;
     unsigned index;
     _Atomic unsigned closing_buffers;
+    _Atomic context_set contexts;
     /* The rest is guarded by the core lock. */
     ARRAY(pitot_buffer *) buffers;
     struct catalog catalog;
     bool is_finalised_at_exit;
-    context_set contexts;
     bool has_ended; /* it failed to start, or was finalised */
 };
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/lock.h"
+#include "base/private_api.h"
 
 enum {
     IDS_PER_BATCH = 4096
@@ -134,4 +135,10 @@ uint64_t thread_new_id_slowly(struct thread *thread, bool is_nested)
     thread->next_record_id = first + 1;
     thread->record_id_limit = first + IDS_PER_BATCH;
     return first;
+}
+
+const struct symbol *pitot_private_find_symbol(const char *text)
+{
+    struct thread *thread = thread_get();
+    return thread ? thread_intern(thread, text) : NULL;
 }

@@ -2,6 +2,8 @@
 #ifndef CORE_THREADS_H
 #define CORE_THREADS_H
 
+#include <string.h>
+
 #include "core/state.h"
 
 enum {
@@ -26,7 +28,6 @@ struct open_range {
     uint32_t thread_id;
     uint32_t fork_count;
     uint32_t depth;
-    uint32_t queue; /* the only one whose commands it holds, or 0 */
 };
 
 typedef ARRAY(struct open_range) range_stack;
@@ -49,7 +50,7 @@ struct thread {
     uint64_t last_queued_ticks;
     uint64_t ranged_call_id;  /* the call in which a range last began or ended */
     const pitot_record *call; /* the innermost in progress, or NULL. Its start is 0 if nobody wanted that */
-    const struct symbol *recent_names[RECENT_NAMES]; /* of ranges, by the address that they were given at */
+    const struct symbol *recent_names[RECENT_NAMES]; /* by the address that they were given at */
     uint64_t external_tops[PITOT_MAX_TOOLS];
     struct {
         unsigned tool;
@@ -71,6 +72,19 @@ static inline const uint64_t *thread_external_ids(const struct thread *thread)
 static inline uint64_t thread_call_id(const struct thread *thread)
 {
     return thread->call ? thread->call->id : 0;
+}
+
+/* As core_intern(), but it takes the lock itself, and seldom needs to. */
+static ALWAYS_INLINE const struct symbol *thread_intern(struct thread *thread, const char *text)
+{
+    uint64_t place = (uintptr_t)text * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    const struct symbol **recent = &thread->recent_names[place % RECENT_NAMES];
+    if (LIKELY(*recent && strcmp((*recent)->text, text) == 0))
+        return *recent;
+    pthread_mutex_lock(&core.lock);
+    *recent = core_intern(text);
+    pthread_mutex_unlock(&core.lock);
+    return *recent;
 }
 
 void threads_initialize(void);

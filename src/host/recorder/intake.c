@@ -15,14 +15,19 @@ enum {
                        KIND_BIT(RECORD_DEVICE) | KIND_BIT(RECORD_COUNTER),
     NAMED_KINDS = KIND_BIT(RECORD_THREAD) | KIND_BIT(RECORD_DEVICE) | KIND_BIT(RECORD_QUEUE),
     AGENT_KINDS = DEFINITION_KINDS | SPAN_KINDS | NAMED_KINDS | KIND_BIT(RECORD_WARNING) | KIND_BIT(RECORD_LOSS) |
-                  KIND_BIT(RECORD_COUNTS) | KIND_BIT(RECORD_PAUSE),
+                  KIND_BIT(RECORD_COUNTS) | KIND_BIT(RECORD_PAUSE) | KIND_BIT(RECORD_ATTRIBUTE) |
+                  KIND_BIT(RECORD_DEPENDENCY) | KIND_BIT(RECORD_SERIES),
     RANGE_WORDS = 1 + sizeof(struct range_record) / WIRE_WORD_BYTES,
+    FIELD_WORDS = 1 + sizeof(struct wire_field) / WIRE_WORD_BYTES,
     WORD_BITS = 64,
     CALL_WORDS = sizeof(struct wire_call) / WIRE_WORD_BYTES,
 };
 
 /* In the status of an early end that has sat through a flush. It is never stored. */
 #define STATUS_HAS_WAITED (UINT64_C(1) << 63)
+
+/* In the status of an open span that has changed since it was stored. It is never stored either. */
+#define STATUS_HAS_CHANGED (UINT64_C(1) << 62)
 
 /* In place of an early end that had to be stored before its begin came. */
 static struct record stored_end;
@@ -64,14 +69,21 @@ static struct caused_record *cause_of(const struct record *record)
                : NULL;
 }
 
-/* Only the begin learns the stack. */
+/* Only the begin learns the stack, and has the optional fields of a range. */
 static void store_end(struct intake *intake, const struct record *end, const struct record *begin)
 {
     struct span_record *span = span_of(end);
     span->status = (span->status & ~STATUS_HAS_WAITED) | (span_of(begin)->status & STATUS_REPLACES);
     if (cause_of(end) && cause_of(begin))
         cause_of(end)->stack = cause_of(begin)->stack;
-    if (span->status != PITOT_STATE_CANCELLED) /* one that was never stored needs no cancelling */
+    if (span->status == PITOT_STATE_CANCELLED) /* one that was never stored needs no cancelling */
+        return;
+    if (end->kind == RECORD_RANGE)
+        stream_append(intake->writer, &(struct record){.kind = RECORD_RANGE,
+                                                       .value_count = begin->value_count,
+                                                       .fields = span,
+                                                       .values = begin->values});
+    else
         stream_append(intake->writer, end);
 }
 
@@ -167,6 +179,8 @@ static bool is_to_be_stored(struct intake *intake, const struct record *record, 
     }
     if (record->kind == RECORD_COUNTS)
         return span_of(record)->start_ticks <= intake->stop_ticks;
+    if (record->kind == RECORD_SERIES)
+        return ((const struct series_record *)record->fields)->ticks <= intake->stop_ticks;
     return !(KIND_BIT(record->kind) & DEFINITION_KINDS) || is_new_definition(intake, record);
 }
 
@@ -184,8 +198,33 @@ static void store_name(struct intake *intake, const struct record *record)
     free(resolved);
 }
 
+/* A change that comes before its span's begin, or after its end, is left to that end, which has every field. */
+static bool take_field(struct intake *intake, struct wire_header header, const struct wire_field *change)
+{
+    if (header.words != FIELD_WORDS || change->place >= RECORD_MAX_VALUES)
+        return false;
+    struct record *open = map_get(&intake->open_spans, change->id);
+    if (!open || !kind_schemas[open->kind].has_optional_fields)
+        return true;
+    struct span_record *span = span_of(open);
+    if ((span->status & (STATUS_REPLACES | STATUS_HAS_CHANGED)) == STATUS_REPLACES) {
+        span->status |= STATUS_HAS_CHANGED;
+        must(array_push(&intake->recent_ids, span->id));
+    }
+    uint64_t values[RECORD_MAX_VALUES] = {0};
+    struct record changed = *open;
+    changed.values = memcpy(values, open->values, open->value_count * sizeof *values);
+    changed.value_count = MAX(open->value_count, (uint32_t)change->place + 1);
+    values[change->place] = change->word;
+    must(map_put(&intake->open_spans, change->id, must_have(record_clone(&changed))));
+    free(open);
+    return true;
+}
+
 static NOINLINE bool take_whole_record(struct intake *intake, struct wire_header header, const uint64_t *words)
 {
+    if (header.kind == WIRE_FIELD)
+        return take_field(intake, header, (const struct wire_field *)(words + 1));
     if (header.kind >= RECORD_KIND_COUNT || header.kind == RECORD_CALL || !(KIND_BIT(header.kind) & AGENT_KINDS))
         return false;
     struct record record = {.kind = header.kind, .fields = words + 1};
@@ -332,7 +371,8 @@ void intake_store_open_spans(struct intake *intake, bool is_last)
     array_sort(&intake->recent_ids, compare_ids); /* neighbours are alike, and so take less room */
     ARRAY_EACH (id, &intake->recent_ids) {
         struct record *open = map_get(&intake->open_spans, *id);
-        if (open && !(span_of(open)->status & STATUS_REPLACES)) {
+        if (open && (span_of(open)->status & (STATUS_REPLACES | STATUS_HAS_CHANGED)) != STATUS_REPLACES) {
+            span_of(open)->status &= ~STATUS_HAS_CHANGED;
             stream_append(intake->writer, open);
             span_of(open)->status |= STATUS_REPLACES;
         }

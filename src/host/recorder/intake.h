@@ -17,7 +17,7 @@ struct intake {
 
     struct map open_spans;         /* by id */
     struct map early_ends;         /* by id: ends that came before their begin, in another thread's chunk */
-    ARRAY(uint64_t) recent_ids;    /* of spans that began since the last flush, some of which have ended */
+    ARRAY(uint64_t) recent_ids;    /* of spans that began or changed since the last flush, some of which have ended */
     struct map stored_definitions; /* a bit for each, in words */
     struct map name_serials;       /* of the names that the program has given, by kind and id */
     struct symbolizer symbolizer;

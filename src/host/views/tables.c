@@ -31,10 +31,13 @@ struct reading {
     const struct table_consumer *consumer;
     struct row_buffer buffer; /* for the rows that are made in order */
     void *result;             /* the consumer's partial one, of those */
-    bool checks_owners;       /* what belongs to a span outside the window is left out */
     bool has_repeats;
+    /* An attribute or a dependency goes with its owner, which may be cancelled, lost or outside the window. */
+    kind_set owner_kinds;
+    struct id_set commands; /* of the whole trace, at any time: what a dependency may follow */
     /* Of the process being read. */
     struct id_set kept_ids;
+    struct id_set kept_kernels; /* by the id of their name */
     struct id_set given_keys[TABLE_COUNT];
 };
 
@@ -145,26 +148,37 @@ static void make_rows(void *item, const struct batch *batch)
     }
 }
 
-static void note_kept_ids(struct reading *reading, const struct batch *batch)
-{
-    for (size_t row = 0; row < batch->count; row++)
-        id_set_add(&reading->kept_ids, batch_word(batch, MEMBER(span_record, id), row));
-}
-
-/* These come after all spans. The first member of each is its owner. */
-static void give_owned(struct reading *reading, const struct batch *batch)
+static void note_owners(struct reading *reading, const struct batch *batch)
 {
     for (size_t row = 0; row < batch->count; row++) {
-        uint64_t owner = batch_word(batch, 0, row);
-        if (reading->checks_owners && owner && !id_set_has(&reading->kept_ids, owner))
-            continue;
-        if (batch->kind == RECORD_ATTRIBUTE)
-            add_attribute_row(&reading->buffer, batch, row);
-        else
-            ADD_ROW(&reading->buffer, {batch_reference(batch, MEMBER(dependency_record, id), row)},
-                    {batch_reference(batch, MEMBER(dependency_record, after_id), row)}, {batch->process->id});
+        id_set_add(&reading->kept_ids, batch_word(batch, MEMBER(span_record, id), row));
+        if (batch->kind == RECORD_DISPATCH)
+            id_set_add(&reading->kept_kernels, batch_word(batch, MEMBER(dispatch_record, name), row));
     }
-    give(reading, batch->kind == RECORD_ATTRIBUTE ? TABLE_ATTRIBUTES : TABLE_DEPENDENCIES);
+}
+
+/* These two come after all spans. */
+static void give_attributes(struct reading *reading, const struct batch *batch)
+{
+    for (size_t row = 0; row < batch->count; row++) {
+        uint64_t owner = batch_word(batch, MEMBER(attribute_record, owner_id), row);
+        uint64_t kernel = batch_word(batch, MEMBER(attribute_record, kernel), row);
+        if (owner ? id_set_has(&reading->kept_ids, owner) : id_set_has(&reading->kept_kernels, kernel))
+            add_attribute_row(&reading->buffer, batch, row);
+    }
+    give(reading, TABLE_ATTRIBUTES);
+}
+
+static void give_dependencies(struct reading *reading, const struct batch *batch)
+{
+    for (size_t row = 0; row < batch->count; row++) {
+        int64_t after_id = batch_reference(batch, MEMBER(dependency_record, after_id), row);
+        if (id_set_has(&reading->kept_ids, batch_word(batch, MEMBER(dependency_record, id), row)) &&
+            id_set_has(&reading->commands, (uint64_t)after_id))
+            ADD_ROW(&reading->buffer, {batch_reference(batch, MEMBER(dependency_record, id), row)}, {after_id},
+                    {batch->process->id});
+    }
+    give(reading, TABLE_DEPENDENCIES);
 }
 
 static void give_batch(void *user, void *item, const struct batch *batch)
@@ -181,10 +195,12 @@ static void give_batch(void *user, void *item, const struct batch *batch)
         }
         merge(reading->consumer, partial->result, buffer, table);
     }
-    if (KIND_BIT(batch->kind) & OWNED_KINDS)
-        give_owned(reading, batch);
-    else if (reading->checks_owners && kind_is_span(batch->kind))
-        note_kept_ids(reading, batch);
+    if (batch->kind == RECORD_ATTRIBUTE)
+        give_attributes(reading, batch);
+    else if (batch->kind == RECORD_DEPENDENCY)
+        give_dependencies(reading, batch);
+    else if (KIND_BIT(batch->kind) & reading->owner_kinds)
+        note_owners(reading, batch);
 }
 
 static void end_process(void *user, const struct definitions *definitions)
@@ -192,8 +208,40 @@ static void end_process(void *user, const struct definitions *definitions)
     (void)definitions;
     struct reading *reading = user;
     id_set_free(&reading->kept_ids);
+    id_set_free(&reading->kept_kernels);
     for (size_t table = 0; table < TABLE_COUNT; table++)
         id_set_free(&reading->given_keys[table]);
+}
+
+static bool has_records(const struct trace *trace, kind_set kinds)
+{
+    ARRAY_EACH (process, &trace->processes) {
+        if (stream_count_records(&(*process)->stream, kinds))
+            return true;
+    }
+    return false;
+}
+
+/* All that a recording with the window's range would have. */
+static void note_commands(void *commands, void *partial, const struct batch *batch)
+{
+    (void)partial;
+    for (size_t row = 0; row < batch->count; row++) {
+        if (window_admits(batch->process, batch->launch_ns[row], batch->launch_ns[row]))
+            id_set_add(commands, (uint64_t)batch_id(batch, row));
+    }
+}
+
+static void prepare_for_owners(struct reading *reading, struct trace *trace, kind_set kinds)
+{
+    if (has_records(trace, kinds & KIND_BIT(RECORD_ATTRIBUTE)))
+        reading->owner_kinds |= SPAN_KINDS & ~KIND_BIT(RECORD_CALL);
+    if (!has_records(trace, kinds & KIND_BIT(RECORD_DEPENDENCY)))
+        return;
+    reading->owner_kinds |= COMMAND_KINDS | KIND_BIT(RECORD_CALL);
+    struct consumer consumer = {COMMAND_KINDS, .merge = note_commands, .user = &reading->commands,
+                                .ignores_window = true};
+    trace_scan(trace, &consumer, 1, "loading");
 }
 
 static void give_records(struct reading *reading, struct trace *trace)
@@ -201,11 +249,9 @@ static void give_records(struct reading *reading, struct trace *trace)
     kind_set kinds = 0;
     for (size_t table = 0; table < TABLE_COUNT; table++)
         kinds |= reading->consumer->wanted[table] && table_kinds[table] ? KIND_BIT(table_kinds[table]) : 0;
-    ARRAY_EACH (process, &trace->processes)
-        reading->checks_owners |=
-            !window_is_whole(&trace->window) && stream_count_records(&(*process)->stream, kinds & OWNED_KINDS);
+    prepare_for_owners(reading, trace, kinds);
     struct consumer consumer = {
-        .kinds = kinds | (reading->checks_owners ? SPAN_KINDS : 0),
+        .kinds = kinds | reading->owner_kinds,
         .create = create_partial,
         .consume = make_rows,
         .merge = give_batch,
@@ -215,6 +261,7 @@ static void give_records(struct reading *reading, struct trace *trace)
         .wants_arguments = reading->consumer->wanted[TABLE_CALL_ARGS] != 0,
     };
     trace_scan(trace, &consumer, 1, "loading");
+    id_set_free(&reading->commands);
     if (reading->has_repeats)
         trace_add_warning(trace, format_string("the trace is damaged: rows that repeat an id were left out"));
 }

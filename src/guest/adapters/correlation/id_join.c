@@ -9,7 +9,6 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/map.h"
-#include "base/private_api.h"
 
 /* A vendor's device times are estimates on the host's clock, so a start may precede its own launch by a little. */
 #define MAX_EARLY_START_NS (100 * NS_PER_US)
@@ -269,9 +268,10 @@ static void correct(struct expected_launch *launch, const struct id_join_command
 {
     if (launch->span && command->name && command->name == launch->command.name &&
         command->device == launch->command.device) {
-        pitot_dispatch_info info;
-        describe(&info, command, NULL);
-        pitot_private_amend(launch->span, &info);
+        pitot_amendment amendment = {.size = sizeof amendment, .queue = command->queue};
+        memcpy(amendment.grid, command->grid, sizeof amendment.grid);
+        memcpy(amendment.group, command->group, sizeof amendment.group);
+        (void)pitot_span_amend(launch->span, &amendment);
     } else {
         cancel(launch->span);
         launch->span = begin(command, &launch->origin);

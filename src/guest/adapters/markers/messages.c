@@ -1,41 +1,45 @@
-/* From the message that a program gives a range to its name. */
+/* From the message that a program gives a range to its name and its attributes. */
 #include "adapters/markers/messages.h"
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
-#include "base/compiler.h"
-
 enum {
-    MAX_UTF8_BYTES = 4
+    MAX_UTF8_BYTES = 4,
+    MAX_INTEGER_DIGITS = 18, /* any so many fit */
 };
 
 /* What PyTorch appends to an operator's name, in this order, with the characters of each value. */
 static const struct {
+    const char *name;
     const char *label;
     const char *characters;
 } operator_fields[] = {
-    {", seq = ", "0123456789"},
-    {", op_id = ", "0123456789"},
-    {", sizes = [", "0123456789[], -"},
-    {", input_op_ids = [", "0123456789[](), -"},
+    {"seq", ", seq = ", "0123456789"},
+    {"op_id", ", op_id = ", "0123456789"},
+    {"sizes", ", sizes = [", "0123456789[], -"},
+    {"input_op_ids", ", input_op_ids = [", "0123456789[](), -"},
 };
+
+static_assert(COUNT_OF(operator_fields) <= MAX_MESSAGE_ATTRIBUTES, "a name holds an attribute for each");
 
 struct operator_call {
     size_t name_length;
     struct {
-        const char *text; /* NULL if it is absent. A list lacks its first bracket */
-        size_t length;
+        size_t offset; /* in the message. A list lacks its first bracket */
+        size_t length; /* 0 if it is absent */
     } values[COUNT_OF(operator_fields)];
 };
 
-/* Whether `rest` is nothing but such fields. */
-static bool read_fields(const char *rest, struct operator_call *call)
+/* Whether nothing but such fields follows the call's name. */
+static bool read_fields(const char *message, struct operator_call *call)
 {
+    const char *rest = message + call->name_length;
     for (size_t i = 0; i < COUNT_OF(operator_fields); i++) {
         size_t label_length = strlen(operator_fields[i].label);
-        call->values[i].text = NULL;
+        call->values[i].length = 0;
         if (strncmp(rest, operator_fields[i].label, label_length) != 0)
             continue;
         rest += label_length;
@@ -44,7 +48,7 @@ static bool read_fields(const char *rest, struct operator_call *call)
             length--;
         if (!length)
             return false;
-        call->values[i].text = rest;
+        call->values[i].offset = (size_t)(rest - message);
         call->values[i].length = length;
         rest += length;
     }
@@ -56,7 +60,7 @@ static bool read_operator_call(const char *message, struct operator_call *call)
 {
     for (const char *comma = strchr(message, ','); comma; comma = strchr(comma + 1, ',')) {
         call->name_length = (size_t)(comma - message);
-        if (call->name_length && read_fields(comma, call))
+        if (call->name_length && read_fields(message, call))
             return true;
     }
     return false;
@@ -65,16 +69,40 @@ static bool read_operator_call(const char *message, struct operator_call *call)
 /* NULL if there is no memory. */
 static char *make_room(struct name *name, size_t bytes)
 {
+    name->attribute_count = 0;
     name->long_text = bytes > sizeof name->room ? malloc(bytes) : NULL;
     return bytes > sizeof name->room ? name->long_text : name->room;
 }
 
-static const char *cut_in_place(char *text)
+/* Ends the value where it lies. A list is given as text, with its first bracket. */
+static pitot_attribute cut_value(const char *field, char *value, size_t length)
+{
+    value[length] = '\0';
+    bool is_list = value[-1] == '[';
+    if (is_list || length > MAX_INTEGER_DIGITS)
+        return (pitot_attribute){field, PITOT_TYPE_STRING, .text = value - is_list};
+    int64_t number = 0;
+    for (size_t i = 0; i < length; i++)
+        number = number * 10 + (value[i] - '0');
+    return (pitot_attribute){field, PITOT_TYPE_SIGNED, .integer = number};
+}
+
+/* `text` is a copy of the message in which the call was found. */
+static const char *cut_call(struct name *name, char *text, const struct operator_call *call)
+{
+    text[call->name_length] = '\0';
+    for (size_t i = 0; i < COUNT_OF(operator_fields); i++) {
+        if (call->values[i].length)
+            name->attributes[name->attribute_count++] =
+                cut_value(operator_fields[i].name, text + call->values[i].offset, call->values[i].length);
+    }
+    return text;
+}
+
+static const char *cut_in_place(struct name *name, char *text)
 {
     struct operator_call call;
-    if (read_operator_call(text, &call))
-        text[call.name_length] = '\0';
-    return text;
+    return read_operator_call(text, &call) ? cut_call(name, text, &call) : text;
 }
 
 const char *name_of_part(struct name *name, const char *message, size_t most_bytes)
@@ -84,18 +112,22 @@ const char *name_of_part(struct name *name, const char *message, size_t most_byt
     if (!text || !length)
         return "";
     *(char *)mempcpy(text, message, length) = '\0';
-    return cut_in_place(text);
+    return cut_in_place(name, text);
 }
 
 static NOINLINE const char *name_with_comma(struct name *name, const char *message)
 {
     struct operator_call call;
-    return read_operator_call(message, &call) ? name_of_part(name, message, call.name_length) : message;
+    if (!read_operator_call(message, &call))
+        return message;
+    size_t bytes = strlen(message) + 1;
+    char *text = make_room(name, bytes);
+    return text ? cut_call(name, memcpy(text, message, bytes), &call) : "";
 }
 
 const char *name_of_narrow(struct name *name, const char *message)
 {
-    name->long_text = NULL;
+    name_clear(name);
     if (!message)
         return "";
     return strchr(message, ',') ? name_with_comma(name, message) : message;
@@ -120,5 +152,5 @@ const char *name_of_wide(struct name *name, const wchar_t *message, size_t most_
             *end++ = (char)(0x80 | (character >> 6 * more & 0x3F));
     }
     *end = '\0';
-    return cut_in_place(text);
+    return cut_in_place(name, text);
 }

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include <pitot/marker.h>
-
 #include "base/lock.h"
 
 #define PAYLOAD_EXTENDED 0xDFBD0009U
@@ -69,7 +67,7 @@ static ALWAYS_INLINE const char *name_of_message(struct name *name, struct messa
         return name_of_wide(name, message.text, SIZE_MAX);
     if (message.type != MESSAGE_REGISTERED || !message.text)
         return name_of_narrow(name, message.type == MESSAGE_NARROW ? message.text : NULL);
-    name->long_text = NULL;
+    name_clear(name);
     return ((const struct symbol *)message.text)->text;
 }
 
@@ -81,28 +79,11 @@ static ALWAYS_INLINE const char *name_of_attributes(struct name *name, const str
     return name_of_message(name, attributes ? attributes->message : (struct message){0});
 }
 
-static int mark(const struct symbol *domain, const char *name)
-{
-    pitot_private_mark(stack_of(domain), name);
-    return 0;
-}
-
-static uint64_t start(const struct symbol *domain, const char *name)
-{
-    (void)domain;
-    return pitot_range_start(name);
-}
-
-static int push(const struct symbol *domain, const char *name)
-{
-    return pitot_private_push(stack_of(domain), name);
-}
-
 #define EVERY_FORM(action, type)                                                                     \
     static type action##_in_domain(const struct symbol *domain, const struct attributes *attributes) \
     {                                                                                                \
         struct name name;                                                                            \
-        type result = action(domain, name_of_attributes(&name, domain, attributes));                 \
+        type result = event_##action(domain, name_of_attributes(&name, domain, attributes), &name);  \
         name_free(&name);                                                                            \
         return result;                                                                               \
     }                                                                                                \
@@ -113,7 +94,7 @@ static int push(const struct symbol *domain, const char *name)
     static type action##_narrow(const char *text)                                                    \
     {                                                                                                \
         struct name name;                                                                            \
-        type result = action(NULL, name_of_narrow(&name, text));                                     \
+        type result = event_##action(NULL, name_of_narrow(&name, text), &name);                      \
         name_free(&name);                                                                            \
         return result;                                                                               \
     }                                                                                                \

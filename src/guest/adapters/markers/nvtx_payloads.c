@@ -233,14 +233,14 @@ const char *name_of_payloads(struct name *name, const struct symbol *domain, con
 static void mark(const struct symbol *domain, const struct payload *payloads, size_t count)
 {
     struct name name;
-    pitot_private_mark(stack_of(domain), name_of_payloads(&name, domain, payloads, count));
+    event_mark(domain, name_of_payloads(&name, domain, payloads, count), &name);
     name_free(&name);
 }
 
 static int push(const struct symbol *domain, const struct payload *payloads, size_t count)
 {
     struct name name;
-    int place = pitot_private_push(stack_of(domain), name_of_payloads(&name, domain, payloads, count));
+    int place = event_push(domain, name_of_payloads(&name, domain, payloads, count), &name);
     name_free(&name);
     return place;
 }
@@ -254,7 +254,7 @@ static int pop(const struct symbol *domain, const struct payload *payloads, size
 static uint64_t start(const struct symbol *domain, const struct payload *payloads, size_t count)
 {
     struct name name;
-    uint64_t id = pitot_range_start(name_of_payloads(&name, domain, payloads, count));
+    uint64_t id = event_start(domain, name_of_payloads(&name, domain, payloads, count), &name);
     name_free(&name);
     return id;
 }

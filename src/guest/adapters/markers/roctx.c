@@ -20,14 +20,15 @@ static _Atomic uint64_t next_spare_id = FIRST_SPARE_ID;
 PITOT_API void roctxMarkA(const char *message)
 {
     struct name name;
-    (void)pitot_mark(name_of_narrow(&name, message));
+    const char *text = name_of_narrow(&name, message);
+    (void)pitot_mark_with(text, name.attributes, name.attribute_count);
     name_free(&name);
 }
 
 PITOT_API int roctxRangePushA(const char *message)
 {
     struct name name;
-    (void)pitot_private_push(STACK_ROCTX, name_of_narrow(&name, message));
+    (void)name_push(STACK_ROCTX, name_of_narrow(&name, message), &name);
     name_free(&name);
     return depth++;
 }
@@ -43,7 +44,8 @@ PITOT_API int roctxRangePop(void)
 PITOT_API uint64_t roctxRangeStartA(const char *message)
 {
     struct name name;
-    uint64_t id = pitot_range_start(name_of_narrow(&name, message));
+    const char *text = name_of_narrow(&name, message);
+    uint64_t id = pitot_range_start_with(text, name.attributes, name.attribute_count);
     name_free(&name);
     return id > RANGE_ID_WITH_NO_TOOL ? id : atomic_fetch_add_explicit(&next_spare_id, 1, memory_order_relaxed);
 }

@@ -1,0 +1,114 @@
+/* The fields that the schema lets runtimes fill by attributes. */
+#include "agent/optional_fields.h"
+
+#include <limits.h>
+
+#include "agent/definitions.h"
+#include "base/symbols.h"
+#include "model/schema.h"
+
+struct places {
+    uint32_t count;
+    uint64_t initials; /* of their names, which tell most other attributes apart at once */
+    const struct field *fields[MAX_OPTIONAL_FIELDS]; /* NULL where an optional field is filled otherwise */
+};
+
+static struct places places_by_kind[RECORD_KIND_COUNT];
+
+static const struct places *places_of(pitot_kind kind)
+{
+    return &places_by_kind[kind == PITOT_KIND_DISPATCH ? RECORD_DISPATCH
+                           : kind == PITOT_KIND_COPY   ? RECORD_COPY
+                           : kind == PITOT_KIND_RANGE  ? RECORD_RANGE
+                                                       : RECORD_ALLOCATION];
+}
+
+static uint64_t initial_bit(const char *name)
+{
+    return UINT64_C(1) << ((unsigned char)name[0] % (CHAR_BIT * sizeof(uint64_t)));
+}
+
+void optional_fields_initialize(void)
+{
+    for (enum record_kind kind = RECORD_CALL; kind < RECORD_KIND_COUNT; kind++) {
+        const struct kind_schema *schema = &kind_schemas[kind];
+        struct places *places = &places_by_kind[kind];
+        for (const struct field *field = schema->fields; field < schema->fields + schema->field_count; field++) {
+            if (!(field->flags & FIELD_IS_ATTRIBUTE))
+                continue;
+            uint32_t place = field->stored.member - schema->struct_words;
+            places->fields[place] = field;
+            places->initials |= initial_bit(field->name);
+            places->count = MAX(places->count, place + 1);
+        }
+    }
+}
+
+static bool can_hold(const struct field *field, const pitot_attribute *attribute)
+{
+    bool is_integer = attribute->type == PITOT_TYPE_SIGNED || attribute->type == PITOT_TYPE_UNSIGNED;
+    if (field->source == FROM_STRING)
+        return attribute->type == PITOT_TYPE_STRING;
+    if (field->source == FROM_REAL)
+        return is_integer || attribute->type == PITOT_TYPE_DOUBLE;
+    bool is_too_large = attribute->type == PITOT_TYPE_UNSIGNED && attribute->integer < 0;
+    return is_integer && !is_too_large && attribute->integer != INT64_MIN && attribute->integer != INT64_MAX;
+}
+
+static NOINLINE int find_place(const struct places *places, const pitot_attribute *attribute)
+{
+    for (uint32_t place = 0; place < places->count; place++) {
+        const struct field *field = places->fields[place];
+        if (field && field->name[0] == attribute->name[0] && strcmp(field->name, attribute->name) == 0)
+            return can_hold(field, attribute) ? (int)place : NO_FIELD;
+    }
+    return NO_FIELD;
+}
+
+int optional_field_for(pitot_kind kind, const pitot_attribute *attribute)
+{
+    const struct places *places = places_of(kind);
+    return places->initials & initial_bit(attribute->name) ? find_place(places, attribute) : NO_FIELD;
+}
+
+void optional_fields_set(struct optional_fields *fields, uint32_t place, uint64_t word)
+{
+    while (fields->count <= place)
+        fields->words[fields->count++] = 0;
+    fields->words[place] = word;
+}
+
+static double as_real(const pitot_attribute *attribute)
+{
+    if (attribute->type == PITOT_TYPE_DOUBLE)
+        return attribute->real;
+    return attribute->type == PITOT_TYPE_SIGNED ? (double)attribute->integer : (double)attribute->word;
+}
+
+bool optional_fields_put(struct optional_fields *fields, struct sender *sender, pitot_kind kind, uint32_t place,
+                         const pitot_attribute *attribute)
+{
+    enum field_source source = places_of(kind)->fields[place]->source;
+    uint64_t word = 0;
+    if (source != FROM_STRING) {
+        word = source == FROM_REAL ? stored_real(as_real(attribute)) : stored_integer(attribute->integer);
+    } else if (attribute->text) {
+        const struct symbol *symbol = pitot_private_find_symbol(attribute->text);
+        if (!symbol || !ensure_string(sender, symbol->id, symbol->text))
+            return false;
+        word = symbol->id;
+    }
+    optional_fields_set(fields, place, word);
+    return true;
+}
+
+bool optional_fields_take(struct optional_fields *fields, struct sender *sender, pitot_kind kind,
+                          struct attribute_list attributes)
+{
+    for (size_t i = 0; i < attributes.count; i++) {
+        int place = optional_field_for(kind, &attributes.items[i]);
+        if (place != NO_FIELD && !optional_fields_put(fields, sender, kind, (uint32_t)place, &attributes.items[i]))
+            return false;
+    }
+    return true;
+}
