@@ -1,13 +1,15 @@
-"""What a release has fixed: the ABI of libpitot, and that its traces stay readable."""
+"""What a release has fixed: the ABI of libpitot, and that its programs keep working and its traces stay readable."""
 
 import hashlib
 import json
+import os
 import platform
+import re
 import shutil
 from pathlib import Path
 
 import pytest
-from driving import LIBDIR, SOURCE, pitot, rows, run
+from driving import LIBDIR, SANITIZE, SOURCE, column, pitot, record, rows, run, value
 
 RELEASED = SOURCE / "tests" / "released"
 
@@ -22,9 +24,49 @@ def abi_changes(baseline):
     return result.returncode, result.stdout
 
 
-def test_the_abi_is_as_released():
+def public_symbols(abi):
+    """Pairs of a function and its version node."""
+    found = re.findall(r"<elf-symbol name='(\w+)' version='([\w.]+)'", Path(abi).read_text())
+    return {(name, node) for name, node in found if node != "PITOT_PRIVATE"}
+
+
+def test_the_abi_has_only_additions_and_those_in_new_nodes():
     status, report = abi_changes(RELEASED / "libpitot.abi")
     assert status == 0, report
+    released, now = public_symbols(RELEASED / "libpitot.abi"), public_symbols("now.abi")
+    released_nodes = {node for _, node in released}
+    assert released and {(name, node) for name, node in now if node in released_nodes} == released
+
+
+def build_against_the_release(output, *arguments):
+    """With its headers, and a stand-in for its library that has the same soname, functions and version node."""
+    names = [name for name, node in public_symbols(RELEASED / "libpitot.abi") if node == "PITOT_1"]
+    Path("stand_in.c").write_text("".join(f"void {name}(void) {{}}\n" for name in names))
+    Path("stand_in.map").write_text("PITOT_1 { global: pitot_*; };")
+    compiler = os.environ["CC"]
+    run([compiler, "-shared", "-fPIC", "stand_in.c", "-Wl,-soname,libpitot.so.1,--version-script=stand_in.map", "-o",
+         "stand_in.so"])
+    sanitizer = [f"-fsanitize={SANITIZE}"] if SANITIZE else []
+    run([compiler, *sanitizer, f"-I{RELEASED}/include-1.0.0", *arguments, "stand_in.so", f"-Wl,-rpath,{LIBDIR}", "-o",
+         output])
+
+
+def test_a_runtime_a_program_and_tools_built_against_the_first_release_give_right_results():
+    examples = SOURCE / "examples"
+    build_against_the_release("app", examples / "marked_up.c", examples / "tasks.c")
+    for tool in ("launch_counter", "kernel_log"):
+        build_against_the_release(f"{tool}.so", "-shared", "-fPIC", examples / f"{tool}.c")
+    assert run(["./app"]).stderr == ""
+    said = record(["./app"], "-q", "--tool", "launch_counter.so", "--tool", "kernel_log.so", "--counters", "tasks_run")
+    kernels = rows("SELECT name, end_ns - start_ns FROM dispatches WHERE state = 'done' AND call_id IS NOT NULL")
+    assert sorted(name for name, _ in kernels) == ["shade"] * 12 + ["titles"] * 4
+    logged = re.findall(r"^(shade|titles) ran for (\d+) ns on workers$", said.stderr, re.MULTILINE)
+    assert sorted((name, int(ns)) for name, ns in logged) == sorted(kernels) and "20 kernels ran" in said.stderr
+    assert value("SELECT sum(value) FROM counters") == 16
+    assert column("SELECT DISTINCT bytes FROM allocations") == [400000]
+    assert rows("SELECT name, count(*) FROM ranges GROUP BY 1") == [
+        ("credits", 1), ("draw", 4), ("frame", 3), ("movie", 1)
+    ]
 
 
 @pytest.mark.parametrize(
