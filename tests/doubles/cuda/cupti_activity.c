@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -65,7 +66,9 @@ static void write_record(void *place, const struct command *from, bool is_timed)
                                      .gridZ = blocks[2],
                                      .blockX = threads[0],
                                      .blockY = threads[1],
-                                     .blockZ = threads[2]};
+                                     .blockZ = threads[2],
+                                     .staticSharedMemory = strncmp(from->name, "_Z", 2) == 0 ? STATIC_SHARED_BYTES : 0,
+                                     .dynamicSharedMemory = (int32_t)from->dynamic_shared_bytes};
     else if (from->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
         *(CUpti_ActivityMemcpy6 *)place = (CUpti_ActivityMemcpy6){COMMON, .copyKind = copy_kind, .bytes = from->bytes};
     else if (from->kind == CUPTI_ACTIVITY_KIND_MEMCPY2)

@@ -24,7 +24,8 @@
 #include <cupti.h>
 
 enum {
-    DEVICE_COUNT = 2
+    DEVICE_COUNT = 2,
+    STATIC_SHARED_BYTES = 256,
 };
 
 struct CUctx_st {
@@ -37,6 +38,7 @@ struct command {
     const char *name;
     uint32_t blocks[3];
     uint32_t threads[3];
+    uint32_t dynamic_shared_bytes; /* a kernel whose name is mangled also has STATIC_SHARED_BYTES */
     CUpti_ActivityKind kind;
     CUpti_ActivityMemcpyKind copy_kind;
     size_t bytes;

@@ -203,6 +203,7 @@ static CUresult launch(const cuLaunchKernel_params *given)
     device_submit(given->hStream, (struct command){(const char *)given->f,
                                                    {given->gridDimX, given->gridDimY, given->gridDimZ},
                                                    {given->blockDimX, given->blockDimY, given->blockDimZ},
+                                                   given->sharedMemBytes,
                                                    .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL});
     return CUDA_SUCCESS;
 }

@@ -58,10 +58,11 @@ const char *double_kernel_name(const void *host_function)
     abort();
 }
 
-static CUresult launch(const char *name, dim3 grid, dim3 block, cudaStream_t stream)
+static CUresult launch(const char *name, dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream)
 {
     device_context(true);
-    return cuLaunchKernel((CUfunction)name, grid.x, grid.y, grid.z, block.x, block.y, block.z, 0, stream, NULL, NULL);
+    return cuLaunchKernel((CUfunction)name, grid.x, grid.y, grid.z, block.x, block.y, block.z, (unsigned)shared_bytes,
+                          stream, NULL, NULL);
 }
 
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args, size_t sharedMem,
@@ -69,14 +70,15 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
 {
     return ANY_CALL(cudaLaunchKernel_v7000, double_kernel_name(func),
                     ARGUMENTS(cudaLaunchKernel_v7000, func, gridDim, blockDim, args, sharedMem, stream),
-                    launch(double_kernel_name(func), gridDim, blockDim, stream));
+                    launch(double_kernel_name(func), gridDim, blockDim, sharedMem, stream));
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args)
 {
     return ANY_CALL(cudaLaunchKernelExC_v11060, double_kernel_name(func),
                     ARGUMENTS(cudaLaunchKernelExC_v11060, config, func, args),
-                    config ? launch(double_kernel_name(func), config->gridDim, config->blockDim, config->stream)
+                    config ? launch(double_kernel_name(func), config->gridDim, config->blockDim,
+                                    config->dynamicSmemBytes, config->stream)
                            : CUDA_ERROR_INVALID_VALUE);
 }
 

@@ -57,7 +57,7 @@ static void everything(void)
     OK(cudaMemset(device + 8, 0, 8000));
     for (int i = 0; i < 5; i++)
         launch(add, 200, NULL);
-    const cudaLaunchConfig_t config = {{10, 20, 3}, {8, 4, 2}, .stream = stream};
+    const cudaLaunchConfig_t config = {{10, 20, 3}, {8, 4, 2}, .dynamicSmemBytes = 1024, .stream = stream};
     OK(cudaLaunchKernelExC(&config, scale, NULL));
     OK(cudaMemcpyAsync(device + 16000, device, 800, cudaMemcpyDeviceToDevice, stream));
     OK(cudaDeviceSynchronize());

@@ -99,7 +99,7 @@ static void launch(uint64_t id, const struct id_join_command *command)
 
 static void report(uint64_t id, struct id_join_command command)
 {
-    id_join_report(&(struct id_join_record){id, command, PITOT_STATE_DONE, START_NS, END_NS});
+    id_join_report(&(struct id_join_record){id, command, PITOT_STATE_DONE, START_NS, .end_ns = END_NS});
 }
 
 static void assert_counts(int begun, int done, int cancelled)
@@ -214,7 +214,7 @@ TEST(a_record_with_an_unknown_id_has_no_call)
 TEST(a_start_just_before_its_launch_is_not_out_of_order)
 {
     launch(10, &kernel);
-    id_join_report(&(struct id_join_record){10, kernel, PITOT_STATE_DONE, NOW_NS - 700, END_NS});
+    id_join_report(&(struct id_join_record){10, kernel, PITOT_STATE_DONE, NOW_NS - 700, .end_ns = END_NS});
     assert_string_equal(last.name, "kernel");
     assert_int_equal(last.command.times.queued_ns, NOW_NS - 700);
 }

@@ -286,6 +286,8 @@ void id_join_report(const struct id_join_record *record)
     complete(&command, record, &launch);
     if (!launch.span || !are_alike(&command, &launch.command))
         correct(&launch, &command);
+    if (record->attribute_count)
+        (void)pitot_span_annotate(launch.span, record->attributes, record->attribute_count);
     if (record->state == PITOT_STATE_OPEN)
         return;
     uint64_t queued_ns = launch.queued_ns - record->start_ns < MAX_EARLY_START_NS ? record->start_ns : launch.queued_ns;

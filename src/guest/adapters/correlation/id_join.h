@@ -49,6 +49,8 @@ struct id_join_record {
     pitot_state state; /* PITOT_STATE_OPEN for one that was still running at exit */
     uint64_t start_ns; /* by the clock of id_join_start(); 0 is unknown */
     uint64_t end_ns;
+    const pitot_attribute *attributes; /* of the command; optional */
+    size_t attribute_count;
 };
 
 /* Call once, before all else, and outside any traced call if possible: a record with an unknown id is shown as launched
