@@ -93,6 +93,12 @@ def test_kernels_copies_and_allocations_have_known_answers(work, fault):
     assert value("SELECT count(*) FROM calls WHERE name IN ('cuLaunchKernel', 'cuMemAlloc', 'cuCtxSynchronize')") == 0
 
 
+def test_a_kernel_has_its_static_and_dynamic_shared_memory(work):
+    record(work("everything"), "-q")
+    assert rows("SELECT DISTINCT name, shared_bytes FROM dispatches ORDER BY 1") == [("add", 0), ("scale", 256 + 1024)]
+    assert value("SELECT count(*) FROM attributes") == 0
+
+
 def test_known_answers_pass_through_report_analyze_and_export(work):
     record(work("everything"), "-q", "--stacks")
     summary = report()

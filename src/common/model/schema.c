@@ -80,6 +80,8 @@ static const struct field call_fields[] = {
 
 static const struct field dispatch_fields[] = {
     DISPATCH_FIELDS,
+    ATTRIBUTE(dispatch_record, 0, "shared_bytes", FROM_OPTIONAL,
+              "The shared memory of each work-group, static and dynamic. NULL unless its runtime says, as CUDA does"),
 };
 
 static const struct field copy_fields[] = {

@@ -60,7 +60,9 @@ static void take_kernel(struct reading *reading, const CUpti_ActivityKernel9 *ke
         reading->text = kernel->name;
         reading->name = kernel_name(kernel->name);
     }
-    struct id_join_record record = {.command.name = reading->name};
+    const pitot_attribute shared = {"shared_bytes", PITOT_TYPE_SIGNED,
+                                    .integer = (int64_t)kernel->staticSharedMemory + kernel->dynamicSharedMemory};
+    struct id_join_record record = {.command.name = reading->name, .attributes = &shared, .attribute_count = 1};
     command_set_shape(&record.command,
                       (const uint32_t[]){(uint32_t)kernel->gridX, (uint32_t)kernel->gridY, (uint32_t)kernel->gridZ,
                                          (uint32_t)kernel->blockX, (uint32_t)kernel->blockY, (uint32_t)kernel->blockZ});
