@@ -157,3 +157,18 @@ def test_a_full_buffer_loses_only_what_it_counts():
     assert dispatches < steps and value("SELECT max(value) FROM attributes") == attributes - 1
     of_the_kept = (dispatches - ends) + (dispatches - attributes) + (dispatches - 1 - dependencies)
     assert lost() == (steps - dispatches) + (steps - points) + of_the_kept
+
+
+def test_an_attribute_that_has_a_column_goes_there_even_if_its_span_never_ends():
+    with Live(program("annotated", "field", "shared_bytes")) as live:
+        live.meet("open")
+        wait_until(lambda: value("SELECT count(*) FROM dispatches WHERE name = 'hung'") == 1)
+        live.go_on()
+        live.wait(128 + signal.SIGKILL)
+    assert rows("SELECT name, state, shared_bytes FROM dispatches ORDER BY id") == [
+        ("without", "done", None), ("of_kernel", "done", 32), ("of_kernel", "unfinished", 32), ("replaced", "done", 0),
+        ("misfit", "done", None), ("hung", "unfinished", -7),
+    ]
+    assert rows(OWNED) == [("misfit", "shared_bytes", 2**63 - 1), ("misfit", "shared_bytes", "0x1")]
+    events = json.loads(pitot("export", TRACE, "--format", "chrome", "-o", "/dev/stdout").stdout)["traceEvents"]
+    assert [each["args"]["shared_bytes"] for each in events if each.get("name") == "replaced"] == [0]
