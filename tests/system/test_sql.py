@@ -83,6 +83,14 @@ def test_groups_that_spill_are_those_of_the_exported_database_on_any_number_of_c
     assert run([*one_core, PITOT, "query", TRACE, sql]).stdout == pitot("query", TRACE, sql).stdout
 
 
+def test_a_grouping_stores_no_rows_but_a_join_does():
+    invent(1, 100)
+    grouping = "SELECT total_changes(), name, count(*), median(end_ns - start_ns) FROM dispatches {}"
+    for rest in ("GROUP BY name", "WHERE grid_x > 0 GROUP BY name, device ORDER BY 3 DESC", "GROUP BY 2 ORDER BY 2"):
+        assert rows(grouping.format(rest))[0][0] == 0
+    assert rows(grouping.format("JOIN processes USING (process_id) GROUP BY name"))[0][0] > 0
+
+
 def test_a_row_that_repeats_an_id_is_left_out_with_a_warning():
     invent(1, 1500, "repeats")
     sql = "SELECT count(*) - count(DISTINCT id), count(*) < 1500 FROM calls"

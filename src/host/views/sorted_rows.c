@@ -1,5 +1,5 @@
 /* The rows of a table by group. The sorter needs each group's rank when it gets a row. So the groups are ranked as they
- * turn up, and if that proves wrong, the table is read again with the right ranks. */
+ * turn up, and if that proves wrong, the rows go through a second sorter, which gets them in long runs. */
 #include "views/sorted_rows.h"
 
 #include <string.h>
@@ -8,12 +8,12 @@
 #include "support/sorter.h"
 
 struct group {
-    size_t rank;
+    size_t rank;        /* as it turned up */
     union cell cells[]; /* for each term of the order */
 };
 
 struct item {
-    struct sort_key key; /* the rank, and the row's key or its complement */
+    struct sort_key key; /* the rank; and the row's key, its complement, or its number if it has none */
     union cell cells[];
 };
 
@@ -38,6 +38,7 @@ struct sorted_rows {
     struct map groups_by_hash;
     ARRAY(struct group *) groups; /* by rank */
     bool is_ranked;
+    int64_t row_count;
 
     /* Of the piece being added. */
     ARRAY(size_t) ranks;
@@ -108,13 +109,30 @@ static struct group *find_group(struct sorted_rows *sorted, const struct rows *r
     return add_group(sorted, hash, cells);
 }
 
-static void rank_groups(struct sorted_rows *sorted)
+/* Returns the new rank for each old one, for free(). */
+static size_t *rank_groups(struct sorted_rows *sorted)
 {
     struct group **groups = sorted->groups.items;
+    size_t *ranks = must_have(calloc(sorted->groups.count, sizeof *ranks));
     qsort_r(groups, sorted->groups.count, sizeof(struct group *), compare_groups, sorted);
-    for (size_t i = 0; i < sorted->groups.count; i++)
-        groups[i]->rank = i && compare_groups(&groups[i - 1], &groups[i], sorted) == 0 ? groups[i - 1]->rank : i;
-    sorted->is_ranked = true;
+    for (size_t i = 0, rank = 0; i < sorted->groups.count; i++) {
+        rank = i && compare_groups(&groups[i - 1], &groups[i], sorted) == 0 ? rank : i;
+        ranks[groups[i]->rank] = rank;
+    }
+    return ranks;
+}
+
+static void sort_again(struct sorted_rows *sorted)
+{
+    size_t *ranks = rank_groups(sorted);
+    struct sorter again = {.item_size = sorted->sorter.item_size};
+    SORTER_EACH (struct item, item, &sorted->sorter) {
+        struct item *copy = memcpy(sorter_add(&again), item, again.item_size);
+        copy->key.first = (int64_t)ranks[item->key.first];
+    }
+    sorter_free(&sorted->sorter);
+    sorted->sorter = again;
+    free(ranks);
 }
 
 /* The sorter is quick with what is nearly in order, and with few groups a piece is put in order by counting. */
@@ -144,17 +162,16 @@ static void add_rows(void *user, void *partial, const struct rows *rows)
     must(array_reserve(&sorted->ranks, rows->count));
     for (size_t row = 0; row < rows->count; row++)
         sorted->ranks.items[row] = find_group(sorted, rows, row)->rank;
-    if (!sorted->is_ranked)
-        return;
     order_piece(sorted, rows->count);
     const union cell *keys = table_has_key(rows->table) ? rows->columns[0] : NULL;
     for (const size_t *row = sorted->rows.items; row < sorted->rows.items + rows->count; row++) {
         struct item *item = sorter_add(&sorted->sorter);
-        int64_t key = keys ? keys[*row].integer : 0;
+        int64_t key = keys ? keys[*row].integer : sorted->row_count + (int64_t)*row;
         item->key = (struct sort_key){(int64_t)sorted->ranks.items[*row], sorted->order.keys_descend ? ~key : key};
         for (size_t i = 0; i < sorted->item_column_count; i++)
             item->cells[i] = rows->columns[sorted->item_columns[i]][*row];
     }
+    sorted->row_count += (int64_t)rows->count;
 }
 
 struct sorted_rows *sorted_rows_load(struct trace *trace, enum table_id table, column_set columns,
@@ -176,11 +193,9 @@ struct sorted_rows *sorted_rows_load(struct trace *trace, enum table_id table, c
     }
     sorted->sorter.item_size = sizeof(struct item) + sorted->item_column_count * sizeof(union cell);
 
-    struct table_consumer consumer = {wanted, .merge = add_rows, .user = sorted};
-    for (tables_read(trace, &consumer); !sorted->is_ranked; tables_read(trace, &consumer)) {
-        rank_groups(sorted);
-        sorter_free(&sorted->sorter);
-    }
+    tables_read(trace, &(struct table_consumer){wanted, .merge = add_rows, .user = sorted});
+    if (!sorted->is_ranked)
+        sort_again(sorted);
     return sorted;
 }
 
