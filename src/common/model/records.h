@@ -26,6 +26,9 @@ enum record_kind {
     RECORD_COUNTER,
     RECORD_PAUSE,
     RECORD_QUEUE,
+    RECORD_MODULE,
+    RECORD_FRAME,
+    RECORD_STACK,
     /* Those above are stored ahead of whatever may need them. */
     RECORD_INDEX,
     RECORD_STAMPS,
@@ -178,6 +181,31 @@ struct queue_record {
     uint64_t id; /* as in its commands */
 };
 
+/* An executable or a library. Text: its path. */
+struct module_record {
+    uint64_t id;
+};
+
+/* A place in the program's code. Texts: the function and the source file, each empty if it is unknown. */
+struct frame_record {
+    uint64_t id;
+    uint64_t module; /* 0 for code that is in none */
+    uint64_t offset; /* as the module's own symbols count */
+    uint64_t line;
+    uint64_t is_near;         /* the place has no line, and this is the next that has one */
+    uint64_t function_offset; /* as stored_integer() gives it; only where no line places it exactly */
+    uint64_t inlined_into;    /* the frame of the function that this one was inlined into, or 0 */
+};
+
+/* Stacks have their ids from here on, and strings below. Pitot 1.0 stored each stack as a string with such an id. */
+#define FIRST_STACK_ID UINT32_C(0x80000000)
+
+/* Values: the ids of its frames, from the innermost on. Those that a frame was inlined into are not listed. */
+struct stack_record {
+    uint64_t id;
+    uint64_t outer; /* the stack with the rest of its frames, since a record has few values; or 0 */
+};
+
 /* Texts: the name, the formula, and the architectures with commas between them, or none for all. */
 struct metric_record {
     uint64_t layer; /* a higher one replaces a lower */
@@ -258,7 +286,7 @@ struct call_record {
     struct span_record span;
     uint64_t operation;
     uint64_t result;
-    uint64_t stack; /* a string with a frame on each line, or 0 */
+    uint64_t stack; /* or 0 */
 };
 
 /* How commands and allocations begin. */

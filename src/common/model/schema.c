@@ -227,6 +227,8 @@ static const struct field clock_fields[] = {PLAIN(clock_record, ticks), PLAIN(cl
 static const struct field string_fields[] = {HIDDEN(COUNTING(string_record, id)), PLAIN(string_record, offset)};
 static const struct field thread_fields[] = {HIDDEN(COUNTING(thread_record, tid))};
 static const struct field queue_fields[] = {HIDDEN(COUNTING(queue_record, id))};
+static const struct field module_fields[] = {HIDDEN(COUNTING(module_record, id))};
+static const struct field stack_fields[] = {HIDDEN(COUNTING(stack_record, id)), PLAIN(stack_record, outer)};
 static const struct field metric_fields[] = {PLAIN(metric_record, layer)};
 static const struct field request_fields[] = {PLAIN(request_record, job)};
 
@@ -247,6 +249,12 @@ static const struct field device_fields[] = {
 static const struct field counter_fields[] = {
     PLAIN(counter_record, set), HIDDEN(COUNTING(counter_record, index)), PLAIN(counter_record, first),
     PLAIN(counter_record, accumulation), PLAIN(counter_record, is_property),
+};
+
+static const struct field frame_fields[] = {
+    HIDDEN(COUNTING(frame_record, id)), PLAIN(frame_record, module), PLAIN(frame_record, offset),
+    PLAIN(frame_record, line), PLAIN(frame_record, is_near), PLAIN(frame_record, function_offset),
+    PLAIN(frame_record, inlined_into),
 };
 
 static const struct field pause_fields[] = {
@@ -281,6 +289,9 @@ const struct kind_schema kind_schemas[RECORD_KIND_COUNT] = {
     [RECORD_COUNTER] = {KIND("counter", counter)},
     [RECORD_PAUSE] = {KIND("pause", pause)},
     [RECORD_QUEUE] = {KIND("queue", queue)},
+    [RECORD_MODULE] = {KIND("module", module)},
+    [RECORD_FRAME] = {KIND("frame", frame)},
+    [RECORD_STACK] = {KIND("stack", stack)},
     [RECORD_INDEX] = {KIND("index", index)},
     [RECORD_STAMPS] = {"stamps", FIELDS(stamps_fields), .struct_words = WORDS_IN(command_record)},
     [RECORD_COUNTS] = {KIND("sample", counts), .key_member = MEMBER(dispatch_record, name)},

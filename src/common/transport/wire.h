@@ -10,12 +10,12 @@
 enum {
     WIRE_CALL_ENTER = RECORD_KIND_COUNT,
     WIRE_CALL_EXIT,
-    WIRE_CALL_STACK, /* between the two, with the id of the stack's string as its extra */
+    WIRE_CALL_STACK, /* between the two, with the id of the stack as its extra */
     WIRE_FIELD,      /* a struct wire_field follows the header */
 };
 
-/* The strings from here on are stacks, with a line for each frame as base/code_place.h has it. */
-#define FIRST_STACK_ID UINT32_C(0x80000000)
+/* A frame travels as a bare place: its id and offset, and its module's path as its text. The recorder fills in the
+ * rest. */
 
 /* After it come the fields, the values, and the texts, padded with NULs to a whole word. */
 struct __attribute__((may_alias)) wire_header {

@@ -1,8 +1,8 @@
-/* Call stacks. */
+/* Takes call stacks, and sends each frame and each stack once. */
 #include "agent/stacks.h"
 
 #include <execinfo.h>
-#include <stdio.h>
+#include <link.h>
 #include <string.h>
 
 #include "agent/own_work.h"
@@ -12,14 +12,24 @@
 #include "base/map.h"
 
 enum {
-    MAX_FRAMES = 32,
-    TEXT_BYTES = 3072,
+    MAX_FRAMES = RECORD_MAX_VALUES,
     HABIT_SLOTS = 4096,
 };
 
-static struct lock lock; /* guards the two below; a leaf */
-static struct map ids;   /* of the stacks that have been sent, by their hash */
-static uint32_t last_id = FIRST_STACK_ID;
+/* In place of the id of a frame that is left out of stacks. */
+enum {
+    FRAME_NOT_SENT,
+    FRAME_OF_PITOT,
+    FRAME_OF_NO_INTEREST,
+    FIRST_FRAME_ID,
+};
+
+static struct lock lock;     /* guards those below; a leaf */
+static struct map stack_ids; /* of those that have been sent, by the hash of their addresses */
+static struct map frame_ids; /* likewise, by their address */
+static uint32_t last_stack_id = FIRST_STACK_ID;
+static uint32_t next_frame_id = FIRST_FRAME_ID;
+static unsigned long long known_unloads; /* of libraries, when `frame_ids` was last emptied */
 
 enum habit {
     HABIT_UNKNOWN,
@@ -49,7 +59,8 @@ static void drop_lock(void)
 /* The child has a stream of its own, which must be told them all again. */
 static void after_fork_in_child(void)
 {
-    map_free(&ids, NULL);
+    map_free(&stack_ids, NULL);
+    map_free(&frame_ids, NULL);
     drop_lock();
 }
 
@@ -65,25 +76,79 @@ static bool is_in(const struct code_place *place, const char *library)
     return strncmp(strrchr(place->module, '/') + 1, library, strlen(library)) == 0;
 }
 
-static COLD bool send_stack(struct sender *sender, uint32_t id, void *const *frames, int count)
+/* Returns its id, or what stands for that. */
+static COLD uint32_t send_frame(struct sender *sender, const void *address)
 {
-    char text[TEXT_BYTES];
-    size_t length = 0;
+    struct code_place place;
+    if (!code_place_find(&place, address) || is_in(&place, "libc.so"))
+        return FRAME_OF_NO_INTEREST;
+    if (is_in(&place, "libpitot"))
+        return FRAME_OF_PITOT;
+    take_lock();
+    struct frame_record frame = {.id = next_frame_id++, .offset = place.offset};
+    drop_lock();
+    return sender_write(sender, RECORD_FRAME, &frame, sizeof frame, place.module) ? (uint32_t)frame.id : FRAME_NOT_SENT;
+}
+
+/* Two threads may each send a new one, under two ids, which does no harm. */
+static uint32_t frame_id_of(struct sender *sender, const void *address)
+{
+    take_lock();
+    uint32_t id = (uint32_t)(uintptr_t)map_get(&frame_ids, (uintptr_t)address);
+    drop_lock();
+    if (id == FRAME_NOT_SENT && (id = send_frame(sender, address)) != FRAME_NOT_SENT) {
+        take_lock();
+        (void)map_put(&frame_ids, (uintptr_t)address, (void *)(uintptr_t)id);
+        drop_lock();
+    }
+    return id;
+}
+
+static int read_unloads(struct dl_phdr_info *library, size_t size, void *unloads)
+{
+    (void)size;
+    *(unsigned long long *)unloads = library->dlpi_subs;
+    return 1;
+}
+
+/* Another library may take the addresses of one that was unloaded. */
+static void forget_frames_after_unload(void)
+{
+    unsigned long long unloads = 0;
+    dl_iterate_phdr(read_unloads, &unloads);
+    take_lock();
+    if (unloads > known_unloads) {
+        known_unloads = unloads;
+        map_free(&frame_ids, NULL);
+    }
+    drop_lock();
+}
+
+static COLD bool send_stack(struct sender *sender, uint32_t id, void *const *addresses, int count)
+{
+    struct {
+        struct wire_header header;
+        struct stack_record stack;
+        uint64_t frames[MAX_FRAMES];
+    } wire = {.header.kind = RECORD_STACK, .stack.id = id};
+    forget_frames_after_unload();
     bool has_met_pitot = false; /* a sanitizer puts a frame before ours */
     for (int i = 0; i < count; i++) {
-        struct code_place place;
-        if (!code_place_find(&place, frames[i]))
-            continue;
-        has_met_pitot |= is_in(&place, "libpitot");
-        if (!has_met_pitot || is_in(&place, "libpitot") || is_in(&place, "libc.so"))
-            continue;
-        int added = snprintf(text + length, sizeof text - length, CODE_PLACE_FORMAT "\n", place.module, place.offset);
-        if (added < 0 || (size_t)added >= sizeof text - length)
-            break;
-        length += (size_t)added;
+        uint32_t frame = frame_id_of(sender, addresses[i]);
+        if (frame == FRAME_NOT_SENT)
+            return false;
+        has_met_pitot |= frame == FRAME_OF_PITOT;
+        if (has_met_pitot && frame >= FIRST_FRAME_ID)
+            wire.frames[wire.header.value_count++] = frame;
     }
-    text[length] = '\0';
-    return sender_write(sender, RECORD_STRING, &(struct string_record){id, 0}, sizeof(struct string_record), text);
+    size_t bytes = sizeof wire.header + sizeof wire.stack + wire.header.value_count * sizeof *wire.frames;
+    wire.header.words = (uint16_t)wire_words(bytes);
+    void *room = sender_reserve(sender, bytes);
+    if (!room)
+        return false;
+    memcpy(room, &wire, bytes);
+    ring_commit(&sender->writer, bytes);
+    return true;
 }
 
 /* 0 if it could not be sent. */
@@ -93,15 +158,15 @@ static uint32_t capture(struct sender *sender)
     int count = backtrace(frames, MAX_FRAMES);
     uint64_t hash = hash_bytes(frames, (size_t)count * sizeof(void *));
     take_lock();
-    uint32_t known = (uint32_t)(uintptr_t)map_get(&ids, hash);
-    uint32_t id = known ? known : ++last_id;
+    uint32_t known = (uint32_t)(uintptr_t)map_get(&stack_ids, hash);
+    uint32_t id = known ? known : ++last_stack_id;
     drop_lock();
     if (known)
         return known;
     if (!send_stack(sender, id, frames, count))
         return 0;
     take_lock();
-    (void)map_put(&ids, hash, (void *)(uintptr_t)id);
+    (void)map_put(&stack_ids, hash, (void *)(uintptr_t)id);
     drop_lock();
     return id;
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "events/stacks.h"
 #include "support/demangle.h"
 #include "support/messages.h"
 
@@ -51,7 +52,8 @@ void process_read_strings(struct process *process, void (*take)(uint64_t id, con
 static void load_string(uint64_t id, const char *text, void *user)
 {
     struct definitions *definitions = user;
-    put_name(definitions, &definitions->names, id, text);
+    bool is_stack_of_release_1_0 = id >= FIRST_STACK_ID; /* which spelt each one out */
+    put_name(definitions, is_stack_of_release_1_0 ? &definitions->stacks : &definitions->names, id, text);
     definitions->has_mangled_names |= is_mangled(text);
 }
 
@@ -157,12 +159,14 @@ void definitions_load(struct definitions *definitions, struct trace *trace, stru
     kind_set lane_kinds = wants_threads ? KIND_BIT(RECORD_THREAD) | KIND_BIT(RECORD_QUEUE) : 0;
     stream_read(&process->stream, KIND_BIT(RECORD_RUNTIME) | lane_kinds, load_name, definitions);
     process_read_strings(process, load_string, definitions);
+    stacks_load(&definitions->stacks, trace, process);
     stream_read(&process->stream, KIND_BIT(RECORD_OPERATION) | KIND_BIT(RECORD_DEVICE), load_description, definitions);
 }
 
 void definitions_free(struct definitions *definitions)
 {
     map_free(&definitions->names, NULL);
+    map_free(&definitions->stacks, NULL);
     map_free(&definitions->queues, NULL);
     map_free(&definitions->operations, free);
     map_free(&definitions->devices, free);

@@ -35,6 +35,7 @@ struct definitions {
     const char *directions[PITOT_COPY_UNMAP + 1];
     bool has_mangled_names;
     struct map names; /* of strings and runtimes, by id */
+    struct map stacks;
     struct map operations;
     struct map devices;
     struct map threads; /* names, by tid */
@@ -69,7 +70,7 @@ static inline const char *definitions_name(const struct definitions *definitions
 /* A frame on each line, or NULL. */
 static inline const char *definitions_stack(const struct definitions *definitions, uint64_t id)
 {
-    return UNLIKELY(id) ? map_get(&definitions->names, id) : NULL;
+    return UNLIKELY(id) ? map_get(&definitions->stacks, id) : NULL;
 }
 
 static inline const struct operation *definitions_operation(const struct definitions *definitions, uint64_t id)

@@ -16,7 +16,8 @@ enum {
     NAMED_KINDS = KIND_BIT(RECORD_THREAD) | KIND_BIT(RECORD_DEVICE) | KIND_BIT(RECORD_QUEUE),
     AGENT_KINDS = DEFINITION_KINDS | SPAN_KINDS | NAMED_KINDS | KIND_BIT(RECORD_WARNING) | KIND_BIT(RECORD_LOSS) |
                   KIND_BIT(RECORD_COUNTS) | KIND_BIT(RECORD_PAUSE) | KIND_BIT(RECORD_ATTRIBUTE) |
-                  KIND_BIT(RECORD_DEPENDENCY) | KIND_BIT(RECORD_SERIES),
+                  KIND_BIT(RECORD_DEPENDENCY) | KIND_BIT(RECORD_SERIES) | KIND_BIT(RECORD_FRAME) |
+                  KIND_BIT(RECORD_STACK),
     RANGE_WORDS = 1 + sizeof(struct range_record) / WIRE_WORD_BYTES,
     FIELD_WORDS = 1 + sizeof(struct wire_field) / WIRE_WORD_BYTES,
     WORD_BITS = 64,
@@ -188,9 +189,7 @@ static bool is_to_be_stored(struct intake *intake, const struct record *record, 
 static void store_name(struct intake *intake, const struct record *record)
 {
     const struct string_record *fields = record->fields;
-    char *(*resolve)(struct symbolizer *, const char *) =
-        fields->id >= FIRST_STACK_ID ? symbolizer_resolve_stack : symbolizer_resolve_name;
-    char *resolved = fields->offset ? NULL : resolve(&intake->symbolizer, record_text(record, 0));
+    char *resolved = fields->offset ? NULL : symbolizer_resolve_name(&intake->symbolizer, record_text(record, 0));
     if (resolved)
         stream_append_texts(intake->writer, RECORD_STRING, fields, (const char *[]){resolved}, 1);
     else
@@ -237,6 +236,8 @@ static NOINLINE bool take_whole_record(struct intake *intake, struct wire_header
         return true;
     else if (record.kind == RECORD_STRING)
         store_name(intake, &record);
+    else if (record.kind == RECORD_FRAME)
+        frame_store_add(&intake->frames, &intake->symbolizer, intake->writer, &record);
     else
         stream_append(intake->writer, &record);
     return true;
@@ -397,5 +398,6 @@ void intake_free(struct intake *intake)
     array_free(&intake->recent_ids);
     map_free(&intake->stored_definitions, NULL);
     map_free(&intake->name_serials, NULL);
+    frame_store_free(&intake->frames);
     symbolizer_free(&intake->symbolizer);
 }

@@ -6,7 +6,7 @@
 #define RECORDER_INTAKE_H
 
 #include "base/array.h"
-#include "symbols/symbolizer.h"
+#include "recorder/frame_store.h"
 #include "tracefile/writer.h"
 
 struct intake {
@@ -21,6 +21,7 @@ struct intake {
     struct map stored_definitions; /* a bit for each, in words */
     struct map name_serials;       /* of the names that the program has given, by kind and id */
     struct symbolizer symbolizer;
+    struct frame_store frames;
 };
 
 /* A ring_sink whose `user` is the intake. */

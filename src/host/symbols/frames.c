@@ -1,13 +1,12 @@
-/* The words for a place in a program's file. */
+/* The functions and source lines of a place in a program's file. */
 #include "symbols/frames.h"
 
 #include <dwarf.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "support/demangle.h"
 #include "support/messages.h"
+#include "symbols/modules.h"
 
 enum {
     MAX_LOOK_AHEAD_BYTES = 1024
@@ -90,7 +89,7 @@ static int consider_function(Dwarf_Die *function, void *user)
 }
 
 /* By the function that the construct was written in. Some outlined names begin with that; for others the line tells. */
-static char *describe_outlined(Dwarf_Die *unit, const char *name, const struct source_line *line)
+static char *name_outlined(Dwarf_Die *unit, const char *name, const struct source_line *line)
 {
     struct enclosing enclosing = {unit, line, .name = NULL};
     if (*name != '.' && strstr(name, "__omp_offloading_") != name)
@@ -100,13 +99,11 @@ static char *describe_outlined(Dwarf_Die *unit, const char *name, const struct s
     char *symbol =
         must_have(enclosing.name ? strndup(enclosing.name, strcspn(enclosing.name, ".")) : strdup("outlined code"));
     char *function = short_name(symbol);
-    char *text = format_string("%s (%s%s:%d)", function, line->is_exact ? "" : "near ", line->file, line->number);
-    free(function);
     free(symbol);
-    return text;
+    return function;
 }
 
-static char *describe_site(const struct code_site *site)
+static struct source_frame frame_of_site(const struct code_site *site)
 {
     Dwarf_Die *unit = site->unit;
     const char *name = site->symbol;
@@ -116,22 +113,20 @@ static char *describe_site(const struct code_site *site)
     /* The line belongs to the innermost function, which may have been inlined into the one that has the symbol. */
     size_t depth = site->functions.count;
     const char *inlined = line.is_exact && depth > 1 ? dwarf_diename(&site->functions.items[depth - 1]) : NULL;
-    if (line.file && is_outlined(inlined ? inlined : name))
-        return describe_outlined(unit, inlined ? inlined : name, &line);
-    char *function = short_name(inlined ? inlined : name);
-    char *text;
-    if (line.is_exact)
-        text = format_string("%s (%s:%d)", function, line.file, line.number);
-    else if (line.file)
-        text = format_string("%s+0x%" PRIx64 " (near %s:%d)", function, inside, line.file, line.number);
-    else
-        text = format_string("%s+0x%" PRIx64, function, inside);
-    free(function);
-    return text;
+    name = inlined ? inlined : name;
+    bool is_construct = line.file && is_outlined(name);
+    return (struct source_frame){
+        .function = is_construct ? name_outlined(unit, name, &line) : short_name(name),
+        .file = line.file ? must_have(strdup(line.file)) : NULL,
+        .line = (uint64_t)line.number,
+        .is_near = line.file && !line.is_exact,
+        .has_function_offset = !line.is_exact && !is_construct,
+        .function_offset = inside,
+    };
 }
 
 /* Where `inlined` was called, in `caller`. */
-static void print_inlining(FILE *output, Dwarf_Die *unit, Dwarf_Die *inlined, Dwarf_Die *caller)
+static void add_inlining(source_frames *frames, Dwarf_Die *unit, Dwarf_Die *inlined, Dwarf_Die *caller)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
@@ -143,25 +138,20 @@ static void print_inlining(FILE *output, Dwarf_Die *unit, Dwarf_Die *inlined, Dw
         dwarf_getsrcfiles(unit, &files, NULL) != 0 || !dwarf_filesrc(files, index, NULL, NULL))
         return;
     const char *path = dwarf_filesrc(files, index, NULL, NULL);
-    char *function = short_name(name);
-    fprintf(output, "\n%s (%s:%" PRIu64 ")", function, shown_path(path), (uint64_t)number);
-    free(function);
+    must(array_push(frames,
+                    (struct source_frame){short_name(name), must_have(strdup(shown_path(path))), .line = number}));
 }
 
-char *describe_frames(struct module *module, uint64_t offset)
+source_frames find_frames(struct module *module, uint64_t offset)
 {
+    source_frames frames = {0};
     struct code_site site;
-    if (!module_find_site(module, offset, &site))
-        return NULL;
-    char *text;
-    size_t length;
-    FILE *file = must_have(open_memstream(&text, &length));
-    char *innermost = describe_site(&site);
-    fputs(innermost, file);
-    free(innermost);
+    bool is_found = module_find_site(module, offset, &site);
+    must(array_push(&frames, is_found ? frame_of_site(&site) : (struct source_frame){0}));
+    if (!is_found)
+        return frames;
     for (size_t depth = site.functions.count; depth > 1; depth--)
-        print_inlining(file, site.unit, &site.functions.items[depth - 1], &site.functions.items[depth - 2]);
+        add_inlining(&frames, site.unit, &site.functions.items[depth - 1], &site.functions.items[depth - 2]);
     array_free(&site.functions);
-    must(fclose(file) == 0);
-    return text;
+    return frames;
 }

@@ -1,17 +1,14 @@
 /* From places in a program's files to functions and source lines. */
 #include "symbols/symbolizer.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/code_place.h"
-#include "base/text.h"
 #include "support/messages.h"
-#include "symbols/frames.h"
+#include "symbols/modules.h"
 
 /* One version of a file. It is never freed, but its module is open only while it has users. */
 struct known_file {
@@ -44,25 +41,26 @@ static struct known_file *find_file(const char *path)
     return file;
 }
 
-/* As describe_frames() has them, or such as "app+0x1234". For free(). */
-static char *look_up(struct symbolizer *symbolizer, const char *path, uint64_t offset)
+const source_frames *symbolizer_look_up(struct symbolizer *symbolizer, const char *path, uint64_t offset)
 {
+    static struct source_frame no_function;
+    static const source_frames not_looked_up = {&no_function, 1, 1};
     uint64_t key = hash_bytes(path, strlen(path));
     struct known_file *used = map_get(&symbolizer->files, key);
     struct known_file *file = used ? used : find_file(path);
     must(used || map_put(&symbolizer->files, key, file));
     pthread_mutex_lock(&file->lock);
     file->users += !used;
-    char *frames = map_get(&file->frames, offset);
+    source_frames *frames = map_get(&file->frames, offset);
     if (!frames && !atomic_load(&is_in_haste)) {
         atomic_fetch_add(&lookups, 1);
         file->module = file->module ? file->module : module_open(path);
-        frames = describe_frames(file->module, offset);
-        frames = frames ? frames : must_have(strdup(""));
+        frames = NEW(source_frames);
+        *frames = find_frames(file->module, offset);
         must(map_put(&file->frames, offset, frames));
     }
     pthread_mutex_unlock(&file->lock);
-    return frames && *frames ? must_have(strdup(frames)) : format_string("%s+0x%" PRIx64, basename(path), offset);
+    return frames ? frames : &not_looked_up;
 }
 
 /* The file of the place that a name ends in, for free(), or NULL. */
@@ -85,33 +83,11 @@ char *symbolizer_resolve_name(struct symbolizer *symbolizer, const char *name)
     char *path = split_place(name, &start, &offset);
     if (!path)
         return NULL;
-    char *frames = look_up(symbolizer, path, offset);
-    char *resolved = format_string("%.*s%.*s", (int)(start - name), name, (int)strcspn(frames, "\n"), frames);
-    free(frames);
+    char *place = frame_text(&symbolizer_look_up(symbolizer, path, offset)->items[0], path, offset);
+    char *resolved = format_string("%.*s%s", (int)(start - name), name, place);
+    free(place);
     free(path);
     return resolved;
-}
-
-char *symbolizer_resolve_stack(struct symbolizer *symbolizer, const char *stack)
-{
-    char *text;
-    size_t length;
-    FILE *file = must_have(open_memstream(&text, &length));
-    const char *line;
-    for (size_t line_length; list_next(&stack, '\n', &line, &line_length);) {
-        char *place = must_have(strndup(line, line_length));
-        const char *start;
-        uint64_t offset;
-        char *path = split_place(place, &start, &offset);
-        char *frames = path ? look_up(symbolizer, path, offset) : format_string("(unknown)");
-        if (strncmp(frames, "_start+", strlen("_start+")) != 0)
-            fprintf(file, "%s%s", ftell(file) ? "\n" : "", frames);
-        free(frames);
-        free(path);
-        free(place);
-    }
-    must(fclose(file) == 0);
-    return text;
 }
 
 static void release_file(void *item)

@@ -4,6 +4,7 @@
 #define SYMBOLS_SYMBOLIZER_H
 
 #include "base/map.h"
+#include "symbols/frames.h"
 
 /* A zeroed one is ready, and belongs to one thread. */
 struct symbolizer {
@@ -13,8 +14,8 @@ struct symbolizer {
 /* If the name ends in a place, as base/code_place.h has it, a copy for free() with that described. Else NULL. */
 char *symbolizer_resolve_name(struct symbolizer *symbolizer, const char *name);
 
-/* Describes the place on each line, for free(). */
-char *symbolizer_resolve_stack(struct symbolizer *symbolizer, const char *stack);
+/* As find_frames() has them. They last as long as the process. */
+const source_frames *symbolizer_look_up(struct symbolizer *symbolizer, const char *path, uint64_t offset);
 
 void symbolizer_free(struct symbolizer *symbolizer);
 
