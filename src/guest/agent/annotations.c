@@ -18,7 +18,7 @@ static ALWAYS_INLINE bool write_fields(struct sender *sender, uint8_t kind, cons
     return true;
 }
 
-static bool write_attribute_row(struct sender *sender, const pitot_record *record)
+static NOINLINE bool write_attribute_row(struct sender *sender, const pitot_record *record)
 {
     const pitot_attribute_details *details = &record->attribute;
     const pitot_attribute *value = &details->value;
@@ -56,7 +56,7 @@ static bool write_dependency(struct sender *sender, const pitot_dependency_detai
     return write_fields(sender, RECORD_DEPENDENCY, &fields, sizeof fields);
 }
 
-void record_annotation(const pitot_record *record, void *user)
+__attribute__((flatten)) void record_annotation(const pitot_record *record, void *user)
 {
     (void)user;
     struct sender *sender = sender_open();

@@ -11,6 +11,7 @@ struct places {
     uint32_t count;
     uint64_t initials; /* of their names, which tell most other attributes apart at once */
     const struct field *fields[MAX_OPTIONAL_FIELDS]; /* NULL where an optional field is filled otherwise */
+    const char *names[MAX_OPTIONAL_FIELDS];          /* libpitot's copies, which most attributes point to */
 };
 
 static struct places places_by_kind[RECORD_KIND_COUNT];
@@ -37,7 +38,9 @@ void optional_fields_initialize(void)
             if (!(field->flags & FIELD_IS_ATTRIBUTE))
                 continue;
             uint32_t place = field->stored.member - schema->struct_words;
+            const struct symbol *name = pitot_private_find_symbol(field->name);
             places->fields[place] = field;
+            places->names[place] = name ? name->text : field->name;
             places->initials |= initial_bit(field->name);
             places->count = MAX(places->count, place + 1);
         }
@@ -55,20 +58,29 @@ static bool can_hold(const struct field *field, const pitot_attribute *attribute
     return is_integer && !is_too_large && attribute->integer != INT64_MIN && attribute->integer != INT64_MAX;
 }
 
-static NOINLINE int find_place(const struct places *places, const pitot_attribute *attribute)
+static NOINLINE int find_by_spelling(const struct places *places, const char *name)
 {
     for (uint32_t place = 0; place < places->count; place++) {
-        const struct field *field = places->fields[place];
-        if (field && field->name[0] == attribute->name[0] && strcmp(field->name, attribute->name) == 0)
-            return can_hold(field, attribute) ? (int)place : NO_FIELD;
+        if (places->names[place] && strcmp(places->names[place], name) == 0)
+            return (int)place;
     }
     return NO_FIELD;
+}
+
+static int find_place(const struct places *places, const char *name)
+{
+    for (uint32_t place = 0; place < places->count; place++) {
+        if (places->names[place] == name)
+            return (int)place;
+    }
+    return places->initials & initial_bit(name) ? find_by_spelling(places, name) : NO_FIELD;
 }
 
 int optional_field_for(pitot_kind kind, const pitot_attribute *attribute)
 {
     const struct places *places = places_of(kind);
-    return places->initials & initial_bit(attribute->name) ? find_place(places, attribute) : NO_FIELD;
+    int place = find_place(places, attribute->name);
+    return place != NO_FIELD && can_hold(places->fields[place], attribute) ? place : NO_FIELD;
 }
 
 void optional_fields_set(struct optional_fields *fields, uint32_t place, uint64_t word)
@@ -85,20 +97,22 @@ static double as_real(const pitot_attribute *attribute)
     return attribute->type == PITOT_TYPE_SIGNED ? (double)attribute->integer : (double)attribute->word;
 }
 
+static NOINLINE bool put_string(struct optional_fields *fields, struct sender *sender, uint32_t place, const char *text)
+{
+    const struct symbol *symbol = text ? pitot_private_find_symbol(text) : NULL;
+    if (text && (!symbol || !ensure_string(sender, symbol->id, symbol->text)))
+        return false;
+    optional_fields_set(fields, place, symbol ? symbol->id : 0);
+    return true;
+}
+
 bool optional_fields_put(struct optional_fields *fields, struct sender *sender, pitot_kind kind, uint32_t place,
                          const pitot_attribute *attribute)
 {
-    enum field_source source = places_of(kind)->fields[place]->source;
-    uint64_t word = 0;
-    if (source != FROM_STRING) {
-        word = source == FROM_REAL ? stored_real(as_real(attribute)) : stored_integer(attribute->integer);
-    } else if (attribute->text) {
-        const struct symbol *symbol = pitot_private_find_symbol(attribute->text);
-        if (!symbol || !ensure_string(sender, symbol->id, symbol->text))
-            return false;
-        word = symbol->id;
-    }
-    optional_fields_set(fields, place, word);
+    if (attribute->type == PITOT_TYPE_STRING)
+        return put_string(fields, sender, place, attribute->text);
+    bool is_real = places_of(kind)->fields[place]->source == FROM_REAL;
+    optional_fields_set(fields, place, is_real ? stored_real(as_real(attribute)) : stored_integer(attribute->integer));
     return true;
 }
 

@@ -218,7 +218,7 @@ static void claim_sender(void)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-struct sender *sender_open_slowly(void)
+NOINLINE struct sender *sender_open_slowly(void)
 {
     if (atomic_load(&link_state) == LINK_FAILED)
         return NULL;
@@ -282,7 +282,7 @@ static bool become_holder(void)
     return holders < limit;
 }
 
-void *sender_reserve_slowly(struct sender *sender)
+NOINLINE void *sender_reserve_slowly(struct sender *sender)
 {
     sender->holds_chunks = sender->holds_chunks || become_holder();
     if ((sender->holds_chunks ? ring_renew : ring_borrow)(&segment.ring, &sender->writer, sender->thread_id,

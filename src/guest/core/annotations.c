@@ -68,7 +68,7 @@ bool deliver_attribute(const struct section *section, context_set listeners, con
     return true;
 }
 
-pitot_status deliver_attributes(const struct owner *owner, struct attribute_list attributes)
+__attribute__((flatten)) pitot_status deliver_attributes(const struct owner *owner, struct attribute_list attributes)
 {
     struct thread *thread = thread_get();
     if (!thread)

@@ -84,7 +84,8 @@ pitot_status pitot_span_amend(pitot_span handle, const pitot_amendment *amendmen
     return PITOT_OK;
 }
 
-pitot_status pitot_span_annotate(pitot_span handle, const pitot_attribute *attributes, size_t count)
+__attribute__((flatten)) pitot_status pitot_span_annotate(pitot_span handle, const pitot_attribute *attributes,
+                                                          size_t count)
 {
     if (!handle)
         return PITOT_OK;
