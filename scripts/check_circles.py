@@ -20,7 +20,6 @@ EXCEPTIONS = {
     "host/cli",
     "host/events",
     "host/inputs",
-    "host/recorder",
     "host/support",
 }
 
