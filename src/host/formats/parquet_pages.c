@@ -78,6 +78,7 @@ static void make_levels(struct parquet_piece *piece, struct page_maker *maker, c
     if (null_count == 0 || null_count == count) {
         encode_run(&piece->levels, null_count == 0, count, 1);
     } else {
+        must(array_reserve(&maker->numbers, count));
         for (size_t row = 0; row < count; row++)
             maker->numbers.items[row] = !cell_is_null(column->type, cells[row]);
         encode_packed(&piece->levels, maker->numbers.items, count, 1);
@@ -130,6 +131,7 @@ static void fill_with_numbers(struct parquet_piece *piece, struct page_maker *ma
     bytes_add(&maker->body, piece->levels.items, piece->levels.count);
 
     size_t count = page->row_count - page->null_count;
+    must(array_reserve(&maker->numbers, page->null_count ? count : 0));
     for (size_t row = 0, kept = 0; page->null_count && kept < count; row++) {
         maker->numbers.items[kept] = (uint64_t)cells[row].integer;
         kept += !cell_is_null(column->type, cells[row]);
@@ -181,7 +183,6 @@ void piece_fill(struct parquet_piece *piece, struct page_maker *maker, const str
 {
     piece->page = (struct pages){.bytes = piece->page.bytes, .row_count = count};
     piece->page.bytes.count = 0;
-    must(array_reserve(&maker->numbers, count));
     (column->type == FIELD_TEXT ? fill_with_texts : fill_with_numbers)(piece, maker, column, cells);
 }
 

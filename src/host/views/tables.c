@@ -136,6 +136,8 @@ static void make_rows(void *item, const struct batch *batch)
     const column_set *wanted = partial->consumer->wanted;
     for (enum table_id table = 0; table < TABLE_COUNT && !(KIND_BIT(batch->kind) & OWNED_KINDS); table++) {
         struct row_buffer *buffer = &partial->buffers[table];
+        if (table_kinds[table] != batch->kind)
+            row_buffer_free(buffer); /* there are dozens of partials, and each table's rows take megabytes */
         if (table_kinds[table] != batch->kind || !wanted[table])
             continue;
         if (table == TABLE_CALL_ARGS)
