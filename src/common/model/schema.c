@@ -6,10 +6,11 @@
 
 /* clang-format off */
 
-/* Stored, and guessed to repeat, to count up by one, or to be near another member. */
+/* Stored, and guessed to repeat, to be one more than a member, or to be near one. */
 #define STEADY_AS(name, type, member) {name, MEMBER(type, member), MEMBER(type, member), 0}
 #define STEADY(type, member) STEADY_AS(#member, type, member)
-#define COUNTING(type, member) {#member, MEMBER(type, member), MEMBER(type, member), 1}
+#define COUNTING(type, member) AFTER(type, member, member)
+#define AFTER(type, member, base) {#member, MEMBER(type, member), MEMBER(type, base), 1}
 #define NEAR(type, member, base) {#member, MEMBER(type, member), MEMBER(type, base), 0}
 #define OPTIONAL(name, type, place) {name, OPTIONAL_MEMBER(type, place), OPTIONAL_MEMBER(type, place), 0}
 #define UNSTORED {0}
@@ -22,8 +23,12 @@
 #define ATTRIBUTE(type, place, name, source, description) \
     {name, source, FIELD_IS_ATTRIBUTE | FIELD_ON_TIMELINES, OPTIONAL(name, type, place), description}
 
-#define ID {"id", FROM_ID, FIELD_KEY | FIELD_ON_TIMELINES, COUNTING(span_record, id), "Unique in the trace"}
-#define CALL_ID {"call_id", FROM_ID, 0, NEAR(caused_record, call_id, span.id), "The call in which it began"}
+#define ID(storage) {"id", FROM_ID, FIELD_KEY | FIELD_ON_TIMELINES, storage, "Unique in the trace"}
+/* A call usually takes the id after the latest command's, and its own command the next. */
+#define ID_AND_CALL_ID                                                                                                 \
+    ID(SHOWING(span_record, id)),                                                                                      \
+    {"call_id", FROM_ID, 0, AFTER(caused_record, call_id, span.id), "The call in which it began"},                     \
+    HIDDEN({"id", MEMBER(span_record, id), MEMBER(caused_record, call_id), 1})
 #define PID {"pid", FROM_PID, 0, UNSTORED, "The system's number for the process, which may repeat"}
 #define PROCESS_ID {"process_id", FROM_PROCESS_ID, FIELD_NEVER_NULL, UNSTORED, "The key to join `processes` on"}
 #define TID {"tid", FROM_NUMBER, FIELD_NEVER_NULL, STEADY(span_record, tid), "The thread that began it"}
@@ -33,7 +38,7 @@
 #define ODD_STATE(storage) {"state", FROM_ODD_STATE, FIELD_ON_TIMELINES | FIELD_NOT_IN_TABLE, storage, NULL}
 
 static const struct field call_fields[] = {
-    ID, PID, TID, RUNTIME(UNSTORED),
+    ID(COUNTING(span_record, id)), PID, TID, RUNTIME(UNSTORED),
     {"name", FROM_NAME, FIELD_NEVER_NULL, STEADY(call_record, operation), "The function"},
     START(end_ticks), END("NULL if it never returned"),
     {"result", FROM_RESULT, FIELD_ON_TIMELINES | FIELD_UNLESS_ZERO, STEADY(call_record, result),
@@ -42,7 +47,7 @@ static const struct field call_fields[] = {
 };
 
 #define COMMAND_HEAD                                                                                                   \
-    ID, CALL_ID, PID, RUNTIME(UNSTORED),                                                                               \
+    ID_AND_CALL_ID, PID, RUNTIME(UNSTORED),                                                                            \
     {"device", FROM_DEVICE_NAME, FIELD_NEVER_NULL, STEADY(command_record, device), "The device's name"},               \
     {"queue", FROM_ID, 0, STEADY(command_record, queue), "Its queue or stream"}
 
@@ -96,7 +101,7 @@ static const struct field copy_fields[] = {
 };
 
 static const struct field allocation_fields[] = {
-    ID, CALL_ID, PID, RUNTIME(STEADY(allocation_record, runtime)),
+    ID_AND_CALL_ID, PID, RUNTIME(STEADY(allocation_record, runtime)),
     {"bytes", FROM_NONZERO, 0, STEADY(allocation_record, bytes), "Its size"},
     START(start_ticks), END("NULL if it was never released"), PROCESS_ID,
     PLAIN(span_record, status), PLAIN(span_record, tid), PLAIN(allocation_record, stack),
@@ -104,7 +109,7 @@ static const struct field allocation_fields[] = {
 };
 
 static const struct field range_fields[] = {
-    ID, PID, TID,
+    ID(COUNTING(span_record, id)), PID, TID,
     {"name", FROM_NAME, FIELD_NEVER_NULL, STEADY(range_record, name), "As the program gave it"},
     {"depth", FROM_NUMBER, FIELD_NEVER_NULL, STEADY(range_record, depth),
      "The ranges of its domain around it. 0 for a cross-thread range"},

@@ -115,7 +115,14 @@ static void fill_calls(const struct batch *filled)
     }
 }
 
-__attribute__((flatten)) static void fill_commands(const struct batch *filled)
+static NOINLINE struct command_times convert_with_care(const struct batch *batch, const struct device *device, size_t row)
+{
+    struct timebase timebase = batch->process->timebase;
+    struct command_stamps stamps = stamps_at(batch->stored, row, &timebase, true);
+    return device_clock_convert(device->clock, &stamps);
+}
+
+NOINLINE __attribute__((flatten)) static void fill_commands(struct batch *filled)
 {
     const struct batch batch = *filled;
     const struct columns stored = *batch.stored;
@@ -123,14 +130,15 @@ __attribute__((flatten)) static void fill_commands(const struct batch *filled)
     struct word_column devices = stored.members[MEMBER(command_record, device)];
     const struct device *device = NULL;
     size_t hint = 0;
+    int64_t last_ns = 0;
     for (size_t row = 0; row < batch.count; row++) {
         if (!row || word_at(devices, row) != word_at(devices, row - 1))
             device = definitions_device(batch.definitions, word_at(devices, row));
         pitot_state state = state_of(word_at(stored.members[MEMBER(span_record, status)], row));
-        struct command_stamps stamps = stamps_at(&stored, row, &timebase);
+        struct command_stamps stamps = stamps_at(&stored, row, &timebase, false);
         struct command_times times = {.ns = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}};
-        if (LIKELY(state == PITOT_STATE_DONE))
-            times = device_clock_convert(device->clock, &stamps, &hint);
+        if (LIKELY(state == PITOT_STATE_DONE) && UNLIKELY(!device_clock_convert_plain(device->clock, &stamps, &hint, &times)))
+            times = convert_with_care(filled, device, row);
         batch.device[row] = device;
         batch.flags[row] = (uint8_t)(state | (times.is_suspect ? ROW_IS_SUSPECT : 0U) |
                                      (state == PITOT_STATE_FAILED ? ROW_HAS_FAILED : 0U));
@@ -140,7 +148,9 @@ __attribute__((flatten)) static void fill_commands(const struct batch *filled)
         batch.start_ns[row] = times.ns[TIME_START];
         batch.end_ns[row] = times.ns[TIME_END];
         batch.duration_ns[row] = times.has_duration ? times.ns[TIME_END] - times.ns[TIME_START] : UNKNOWN;
+        last_ns = MAX(last_ns, times.has_duration ? times.ns[TIME_END] : 0);
     }
+    filled->last_command_ns = last_ns;
 }
 
 static void fill_points(const struct batch *batch)
@@ -199,6 +209,7 @@ void batch_fill(struct batch *batch, struct columns *stored, const struct batch_
     batch->definitions = request->definitions;
     batch->process = request->definitions->process;
     batch->bystanders.count = 0;
+    batch->last_command_ns = 0;
     must(array_reserve(&batch->kept_rows, stored->count));
     if (kind_is_span(batch->kind) && !request->keeps_open)
         keep_ended(batch, stored);

@@ -16,7 +16,7 @@ static void add_stamps(const struct columns *columns, size_t slot, void *user)
     for (size_t row = 0; row < columns->count; row++) {
         if ((word_at(columns->members[MEMBER(span_record, status)], row) & STATUS_STATE_MASK) != PITOT_STATE_DONE)
             continue;
-        struct command_stamps stamps = stamps_at(columns, row, &definitions->process->timebase);
+        struct command_stamps stamps = stamps_at(columns, row, &definitions->process->timebase, true);
         uint64_t device = word_at(columns->members[MEMBER(command_record, device)], row);
         device_clock_add(definitions_device(definitions, device)->clock, &stamps);
     }

@@ -10,7 +10,7 @@ void fit_clocks(struct definitions *definitions, struct block_readers *readers);
 
 /* Of a row of commands or of stamps that is done. */
 static ALWAYS_INLINE struct command_stamps stamps_at(const struct columns *columns, size_t row,
-                                                     struct timebase *timebase)
+                                                     struct timebase *timebase, bool wants_queued_by)
 {
     const struct word_column *members = columns->members;
     uint64_t start_ticks = word_at(members[MEMBER(span_record, start_ticks)], row);
@@ -19,7 +19,7 @@ static ALWAYS_INLINE struct command_stamps stamps_at(const struct columns *colum
     int64_t known_ns = timebase_convert(timebase, word_at(members[MEMBER(span_record, end_ticks)], row));
     return (struct command_stamps){
         .launch_ns = launch_ns,
-        .queued_by_ns = within_ticks ? timebase_convert(timebase, start_ticks + within_ticks) : UNKNOWN,
+        .queued_by_ns = wants_queued_by && within_ticks ? timebase_convert(timebase, start_ticks + within_ticks) : UNKNOWN,
         .known_ns = MAX(launch_ns, known_ns),
         .device_ns = {word_at(members[MEMBER(command_record, queued_ns)], row),
                       word_at(members[MEMBER(command_record, submit_ns)], row),

@@ -187,7 +187,9 @@ void device_clock_fit(struct device_clock *clock)
         line->intercept = round(line->intercept); /* so that a level line keeps every duration exactly */
         note_error(clock, *line);
         usual = usual && usual->key >> 32 == (*epoch)->key >> 32 ? usual : *epoch;
-        must(array_push(&clock->fitted, (struct fitted_epoch){(*epoch)->key, *line, usual->leader->line}));
+        bool is_level = line->slope == 0 && fabs(line->intercept) < (double)MAX_TIME_NS;
+        uint64_t offset_ns = (uint64_t)clock->reference_ns - clock->reference_device_ns + (is_level ? (uint64_t)(int64_t)line->intercept : 0);
+        must(array_push(&clock->fitted, (struct fitted_epoch){(*epoch)->key, *line, usual->leader->line, is_level, offset_ns}));
     }
     array_sort(&clock->fitted, compare_keys);
     array_free(&epochs);
@@ -248,7 +250,7 @@ static bool is_submit_in_order(const uint64_t *times)
            device_span(times[TIME_SUBMIT], times[TIME_START]) >= 0;
 }
 
-static NOINLINE struct command_times convert_with_care(struct device_clock *clock, const struct command_stamps *stamps)
+NOINLINE struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps)
 {
     const uint64_t *times = stamps->device_ns;
     struct command_times result = {{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}, true, has_duration(stamps)};
@@ -278,29 +280,29 @@ static NOINLINE struct command_times convert_with_care(struct device_clock *cloc
     return result;
 }
 
-/* Nearly all commands are in order, and within their bounds along their epoch's line. They need no more than this. */
-struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps, size_t *hint)
+bool device_clock_convert_plain(const struct device_clock *clock, const struct command_stamps *stamps, size_t *hint, struct command_times *times)
 {
-    const uint64_t *times = stamps->device_ns;
-    bool has_all = times[TIME_QUEUED] || times[TIME_SUBMIT];
-    uint64_t first = has_all ? times[TIME_QUEUED] : times[TIME_START];
-    uint64_t submit = has_all ? times[TIME_SUBMIT] : first;
-    bool is_in_order = first && submit && times[TIME_START] && times[TIME_END] &&
-                       submit - first <= times[TIME_START] - first &&
-                       times[TIME_START] - first <= times[TIME_END] - first &&
-                       times[TIME_END] - first <= (uint64_t)(stamps->known_ns - stamps->launch_ns);
+    const uint64_t *own = stamps->device_ns;
+    bool has_all = own[TIME_QUEUED] || own[TIME_SUBMIT];
+    uint64_t first = has_all ? own[TIME_QUEUED] : own[TIME_START];
+    uint64_t submit = has_all ? own[TIME_SUBMIT] : first;
+    bool is_in_order = first && first <= submit && submit <= own[TIME_START] && own[TIME_START] <= own[TIME_END] &&
+                       own[TIME_END] - first <= (uint64_t)(stamps->known_ns - stamps->launch_ns);
     uint64_t key = epoch_key(clock, stamps, has_all);
     const struct fitted_epoch *epoch = find_fitted(clock, key, hint);
     if (UNLIKELY(!is_in_order || !epoch || epoch->key != key))
-        return convert_with_care(clock, stamps);
-    double first_ns = along(clock, epoch->line, first);
-    double end_ns = along(clock, epoch->line, times[TIME_END]);
-    if (UNLIKELY(!(first_ns >= (double)stamps->launch_ns && end_ns <= (double)stamps->known_ns && first_ns <= end_ns)))
-        return convert_with_care(clock, stamps);
-    return (struct command_times){{has_all ? round_time(first_ns) : UNKNOWN,
-                                   has_all ? round_time(along(clock, epoch->line, submit)) : UNKNOWN,
-                                   round_time(along(clock, epoch->line, times[TIME_START])), round_time(end_ns)},
-                                  .has_duration = true};
+        return false;
+    const uint64_t device_ns[TIME_COUNT] = {first, submit, own[TIME_START], own[TIME_END]};
+    *times = (struct command_times){.has_duration = true};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < TIME_COUNT; i++)
+        times->ns[i] = epoch->is_level ? (int64_t)(device_ns[i] + epoch->offset_ns) : clamp_time(along(clock, epoch->line, device_ns[i]));
+    /* At a bound, rounding might hide that it is crossed. */
+    bool is_within = times->ns[TIME_QUEUED] > stamps->launch_ns && times->ns[TIME_END] < stamps->known_ns &&
+                     times->ns[TIME_QUEUED] <= times->ns[TIME_START] && times->ns[TIME_START] <= times->ns[TIME_END];
+    if (!has_all)
+        times->ns[TIME_QUEUED] = times->ns[TIME_SUBMIT] = UNKNOWN;
+    return is_within;
 }
 
 int64_t device_clock_overrun_ns(int64_t length_ns)

@@ -39,6 +39,8 @@ struct fitted_epoch {
     uint64_t key;
     struct line line;
     struct line usual_line; /* of the most populous epoch of its period */
+    bool is_level;
+    uint64_t offset_ns; /* if it is, from the device's clock to the timeline */
 };
 
 /* A zeroed one is ready for stamps. */
@@ -56,9 +58,12 @@ struct device_clock {
 void device_clock_add(struct device_clock *clock, const struct command_stamps *stamps);
 void device_clock_fit(struct device_clock *clock);
 
-/* Safe from any thread, and independent of what else is converted. `hint` is the caller's, and 0 at first. */
-struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps,
-                                          size_t *hint);
+/* Safe from any thread, and independent of what else is converted. */
+struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps);
+
+/* The same, for the nearly all commands that are in order and within their bounds; false for the others. It does not read
+ * `queued_by_ns`. `hint` is the caller's, and 0 at first. */
+bool device_clock_convert_plain(const struct device_clock *clock, const struct command_stamps *stamps, size_t *hint, struct command_times *times);
 
 /* How much later than the host heard of it a command of this length may seem to end. */
 int64_t device_clock_overrun_ns(int64_t length_ns);

@@ -19,7 +19,6 @@ enum {
 struct slot {
     struct batch batch;
     void *partials[MAX_CONSUMERS];
-    int64_t last_command_ns;
 };
 
 struct pending {
@@ -53,10 +52,6 @@ static void consume(struct scan *scan, struct slot *slot, struct columns *column
 {
     const struct batch *batch = &slot->batch;
     batch_fill(&slot->batch, columns, &scan->request);
-    int64_t last_ns = 0;
-    for (size_t row = 0; row < batch->count && (KIND_BIT(batch->kind) & COMMAND_KINDS); row++)
-        last_ns = batch->duration_ns[row] == UNKNOWN ? last_ns : MAX(last_ns, batch->end_ns[row]);
-    slot->last_command_ns = last_ns;
     for (size_t i = 0; i < scan->consumer_count; i++) {
         const struct consumer *consumer = &scan->consumers[i];
         if (!takes(scan, i, batch->kind) || !consumer->consume)
@@ -71,7 +66,7 @@ static void merge(const struct columns *columns, size_t slot_number, void *user)
     const struct scan *scan = user;
     const struct slot *slot = &scan->slots[slot_number];
     struct run *run = &scan->trace->runs.items[scan->process->run];
-    run->end_ns = MAX(run->end_ns, slot->last_command_ns);
+    run->end_ns = MAX(run->end_ns, slot->batch.last_command_ns);
     for (size_t i = 0; i < scan->consumer_count; i++) {
         if (takes(scan, i, columns->kind) && scan->consumers[i].merge)
             scan->consumers[i].merge(scan->consumers[i].user, slot->partials[i], &slot->batch);
@@ -83,10 +78,13 @@ static void merge(const struct columns *columns, size_t slot_number, void *user)
 static bool has_build(const struct scan *scan, const struct columns *calls)
 {
     struct word_column operations = calls->members[MEMBER(call_record, operation)];
-    for (size_t row = 0; row < (operations.row_mask ? calls->count : 1); row++) {
-        bool is_new = !row || word_at(operations, row) != word_at(operations, row - 1);
-        if (is_new && definitions_operation(&scan->definitions, word_at(operations, row))->role == PITOT_ROLE_BUILD)
+    size_t count = operations.row_mask ? calls->count : 1;
+    for (size_t row = 0; row < count;) {
+        uint64_t operation = operations.words[row];
+        if (definitions_operation(&scan->definitions, operation)->role == PITOT_ROLE_BUILD)
             return true;
+        while (row < count && operations.words[row] == operation)
+            row++;
     }
     return false;
 }

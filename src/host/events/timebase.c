@@ -19,15 +19,22 @@ void timebase_add(struct timebase *timebase, struct clock_record pair)
     must(array_push(&timebase->pairs, pair));
 }
 
-void timebase_select(struct timebase *timebase, uint64_t ticks)
+static void set_anchor(struct timebase *timebase, struct clock_record pair)
+{
+    timebase->anchor_ticks = pair.ticks;
+    timebase->anchor_ns = (double)(int64_t)(pair.ns - timebase->zero_ns);
+}
+
+NOINLINE void timebase_select(struct timebase *timebase, uint64_t ticks)
 {
     size_t count = timebase->pairs.count;
     const struct clock_record *pairs = timebase->pairs.items;
     if (count < 2) { /* only in a damaged stream */
-        timebase->anchor = count ? pairs[0] : (struct clock_record){ticks, timebase->zero_ns};
+        set_anchor(timebase, count ? pairs[0] : (struct clock_record){ticks, timebase->zero_ns});
         timebase->ns_per_tick = 1;
         timebase->first_ticks = 0;
         timebase->tick_count = UINT64_MAX;
+        timebase->needs_no_clamp = false;
         return;
     }
 
@@ -41,8 +48,11 @@ void timebase_select(struct timebase *timebase, uint64_t ticks)
     }
     const struct clock_record *from = &pairs[low];
     const struct clock_record *to = &pairs[low + 1];
-    timebase->anchor = *from;
+    set_anchor(timebase, *from);
     timebase->ns_per_tick = (double)(to->ns - from->ns) / (double)(to->ticks - from->ticks);
-    timebase->first_ticks = low == 0 ? 0 : from->ticks;
-    timebase->tick_count = (low == count - 2 ? UINT64_MAX : to->ticks) - timebase->first_ticks;
+    bool is_between = ticks >= from->ticks && ticks < to->ticks;
+    timebase->first_ticks = is_between ? from->ticks : ticks < from->ticks ? 0 : to->ticks;
+    timebase->tick_count = (is_between ? to->ticks : ticks < from->ticks ? from->ticks : UINT64_MAX) - timebase->first_ticks;
+    timebase->needs_no_clamp = is_between && timebase->tick_count <= INT64_MAX && timebase->anchor_ns >= 0 &&
+                               timebase->anchor_ns + (double)(to->ns - from->ns) < (double)MAX_TIME_NS / 2;
 }

@@ -19,19 +19,15 @@ struct timebase {
     /* The stretch between two pairs that was used last. */
     uint64_t first_ticks;
     uint64_t tick_count;
-    struct clock_record anchor;
+    uint64_t anchor_ticks;
+    double anchor_ns; /* on the timeline */
     double ns_per_tick;
+    bool needs_no_clamp;
 };
 
-/* Pairs come in order. */
+/* Pairs come in order. The zero is set before the first conversion. */
 void timebase_add(struct timebase *timebase, struct clock_record pair);
 void timebase_select(struct timebase *timebase, uint64_t ticks);
-
-/* For a time that is known to be within those limits. */
-static inline int64_t round_time(double ns)
-{
-    return (int64_t)(ns + 0.5); /* NOLINT(bugprone-incorrect-roundings): it is not negative */
-}
 
 static inline int64_t clamp_time(double ns)
 {
@@ -40,10 +36,11 @@ static inline int64_t clamp_time(double ns)
 
 static inline int64_t timebase_convert(struct timebase *timebase, uint64_t ticks)
 {
-    if (ticks - timebase->first_ticks >= timebase->tick_count)
+    if (UNLIKELY(ticks - timebase->first_ticks >= timebase->tick_count))
         timebase_select(timebase, ticks);
-    double since_anchor_ns = (double)(int64_t)(ticks - timebase->anchor.ticks) * timebase->ns_per_tick;
-    return clamp_time((double)(int64_t)(timebase->anchor.ns - timebase->zero_ns) + since_anchor_ns);
+    double since_anchor_ns = (double)(int64_t)(ticks - timebase->anchor_ticks) * timebase->ns_per_tick;
+    double ns = timebase->anchor_ns + since_anchor_ns;
+    return LIKELY(timebase->needs_no_clamp) ? (int64_t)(ns + 0.5) : clamp_time(ns); /* NOLINT(bugprone-incorrect-roundings) */
 }
 
 #endif

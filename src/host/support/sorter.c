@@ -13,73 +13,16 @@ enum {
     READ_BYTES = 16 << 10 /* for each run at a time */
 };
 
-/* The last one is the batch, which has nothing in the file. */
-struct sorted_run {
-    uint64_t start; /* these three are offsets in the file */
-    uint64_t end;
-    uint64_t unread;
-    char *buffer;
-    const char *item;
-    const char *items_end;
-};
-
 const char *scratch_directory(void)
 {
     const char *directory = getenv("TMPDIR");
     return directory && *directory ? directory : "/tmp";
 }
 
-static bool precedes(const void *left_item, const void *right_item)
-{
-    struct sort_key left;
-    struct sort_key right;
-    memcpy(&left, left_item, sizeof left);
-    memcpy(&right, right_item, sizeof right);
-    return left.first != right.first ? left.first < right.first : left.second < right.second;
-}
-
-/* Merges two neighbouring stretches that are each in order. Only the part where they overlap is moved. */
-static void merge(char *left, char *right, const char *end, size_t size, char *spare)
-{
-    for (size_t count = (size_t)(right - left) / size; count;) {
-        size_t half = count / 2;
-        bool stays = !precedes(right, left + half * size);
-        left += stays ? (half + 1) * size : 0;
-        count = stays ? count - half - 1 : half;
-    }
-    const char *spare_end = mempcpy(spare, left, (size_t)(right - left));
-    for (; spare < spare_end; left += size) {
-        char **from = right < end && precedes(right, spare) ? &right : &spare;
-        memcpy(left, *from, size);
-        *from += size;
-    }
-}
-
-static void merge_if_needed(char *left, char *right, const char *end, size_t size, char **spare, size_t spare_bytes)
-{
-    if (!precedes(right, right - size))
-        return;
-    *spare = *spare ? *spare : must_have(malloc(spare_bytes));
-    merge(left, right, end, size, *spare);
-}
-
 static void sort_batch(struct sorter *sorter)
 {
-    size_t size = sorter->item_size;
-    size_t bytes = sorter->batch.count - sorter->sorted_bytes;
-    if (!bytes)
-        return;
-    char *items = sorter->batch.items + sorter->sorted_bytes;
-    char *spare = NULL;
-    for (size_t width = size; width < bytes; width *= 2) {
-        for (size_t middle = width; middle < bytes; middle += 2 * width)
-            merge_if_needed(items + middle - width, items + middle, items + MIN(middle + width, bytes), size, &spare,
-                            sorter->batch.count);
-    }
-    if (sorter->sorted_bytes)
-        merge_if_needed(sorter->batch.items, items, items + bytes, size, &spare, sorter->batch.count);
+    sort_nearly_sorted(sorter->batch.items, sorter->sorted_bytes, sorter->batch.count, sorter->item_size);
     sorter->sorted_bytes = sorter->batch.count;
-    free(spare);
 }
 
 static bool open_file(struct sorter *sorter)
@@ -101,7 +44,7 @@ static bool spill(struct sorter *sorter)
         pwrite(sorter->file - 1, sorter->batch.items, bytes, (off_t)sorter->spilled_bytes) != (ssize_t)bytes)
         return false;
     if (!sorter->runs.count || sorter->runs.items[sorter->runs.count - 1].end != sorter->spilled_bytes ||
-        precedes(sorter->batch.items, &sorter->last_spilled))
+        item_precedes(sorter->batch.items, &sorter->last_spilled))
         must(array_push(&sorter->runs, (struct sorted_run){.start = sorter->spilled_bytes}));
     sorter->spilled_bytes += bytes;
     sorter->runs.items[sorter->runs.count - 1].end = sorter->spilled_bytes;
@@ -137,7 +80,7 @@ static bool refill(const struct sorter *sorter, struct sorted_run *run)
 
 static bool run_precedes(const struct sorted_run *left, const struct sorted_run *right)
 {
-    return left < right ? !precedes(right->item, left->item) : precedes(left->item, right->item);
+    return left < right ? !item_precedes(right->item, left->item) : item_precedes(left->item, right->item);
 }
 
 static void sift_down(struct sorter *sorter, size_t parent)
@@ -177,14 +120,12 @@ const void *sorter_first(struct sorter *sorter)
     return sorter->heap.count ? sorter->heap.items[0]->item : NULL;
 }
 
-const void *sorter_next(struct sorter *sorter)
+NOINLINE const void *sorter_next_of_any_run(struct sorter *sorter)
 {
     struct sorted_run *run = sorter->heap.items[0];
-    run->item += sorter->item_size;
     if (UNLIKELY(run->item == run->items_end) && !refill(sorter, run))
         sorter->heap.items[0] = sorter->heap.items[--sorter->heap.count];
-    if (sorter->heap.count > 1)
-        sift_down(sorter, 0);
+    sift_down(sorter, 0);
     return sorter->heap.count ? sorter->heap.items[0]->item : NULL;
 }
 

@@ -1,5 +1,6 @@
 /* Puts any number of items in order, in bounded memory: what does not fit goes to a temporary file, or stays in memory
- * if there can be none. Items that come nearly in order cost little more than copying them. */
+ * if there can be none. Items that come nearly in order cost little more than copying them. An item begins with a
+ * struct sort_key, and those with equal keys stay in the order in which they were added. */
 #ifndef SUPPORT_SORTER_H
 #define SUPPORT_SORTER_H
 
@@ -9,15 +10,20 @@
 
 #include "base/array.h"
 #include "base/compiler.h"
-
-/* Every item begins with two such numbers. Items with equal keys stay in the order in which they were added. */
-struct sort_key {
-    int64_t first;
-    int64_t second;
-};
+#include "support/nearly_sorted.h"
 
 enum {
     SORTER_BATCH_BYTES = 4 << 20
+};
+
+/* The last one is the batch, which has nothing in the file. */
+struct sorted_run {
+    uint64_t start; /* these three are offsets in the file */
+    uint64_t end;
+    uint64_t unread;
+    char *buffer;
+    const char *item;
+    const char *items_end;
 };
 
 struct sorter {
@@ -53,7 +59,14 @@ static inline void *sorter_add(struct sorter *sorter)
 
 /* Starts to read, or starts again, and gives the first item. An item is valid until the next call. NULL at the end. */
 const void *sorter_first(struct sorter *sorter);
-const void *sorter_next(struct sorter *sorter);
+const void *sorter_next_of_any_run(struct sorter *sorter);
+
+static inline const void *sorter_next(struct sorter *sorter)
+{
+    struct sorted_run *run = sorter->heap.items[0];
+    run->item += sorter->item_size;
+    return LIKELY(sorter->heap.count == 1 && run->item < run->items_end) ? run->item : sorter_next_of_any_run(sorter);
+}
 
 /* Ends the reading, and forgets the items before the one that was given last. More can then be added. So whoever knows
  * that no lesser item will come need never hold, or spill, them all. */

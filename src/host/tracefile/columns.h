@@ -1,25 +1,10 @@
-/* The records of one block as columns of stored words, and the decoding of its raw bytes into them. */
+/* The records of one block as columns of stored words. */
 #ifndef TRACEFILE_COLUMNS_H
 #define TRACEFILE_COLUMNS_H
 
 #include "base/array.h"
 #include "base/compiler.h"
 #include "tracefile/format.h"
-
-/* A kind as a stream describes it. Kinds and fields are matched to ours by name. */
-struct stored_kind {
-    enum record_kind kind;
-    uint32_t field_count;
-    uint32_t key_field;
-    struct {
-        uint8_t base;
-        uint8_t step;
-        int8_t member; /* -1 for a field that we do not know */
-    } fields[RECORD_MAX_FIELDS];
-};
-
-/* False for a kind that we do not know. */
-bool stored_kind_learn(struct stored_kind *stored, const struct record *layout);
 
 /* Most fields are the same in all records of a block, and those are kept once. */
 struct word_column {
@@ -58,10 +43,10 @@ static inline uint64_t word_at(struct word_column column, size_t row)
     return column.words[row & column.row_mask];
 }
 
-/* The tails' texts lie in `raw`, which may be read MAX_CODED_BYTES past its end. False if a record is malformed, and
- * then it holds those before. */
-bool columns_decode(struct columns *columns, const struct stored_kind *stored, const uint8_t *raw, size_t raw_bytes,
-                    size_t count, bool wants_tails);
+/* Empties it, and makes room in `words` for so many columns. Returns their stride. */
+size_t columns_start_over(struct columns *columns, enum record_kind kind, size_t column_count, size_t row_count);
+
+void columns_add_tail(struct columns *columns, const uint64_t *values, uint64_t value_count, const char *text, uint64_t text_bytes);
 
 /* From records of one kind, as columns_copy_row() gave them. They must outlive it. */
 void columns_gather(struct columns *columns, struct record *const *records, size_t count);

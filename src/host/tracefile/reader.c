@@ -190,7 +190,7 @@ bool block_read(struct block_reader *reader, const struct stream *stream, int fi
     const struct stored_kind *stored = reader->kind = stream->kinds[header->kind];
     bool is_whole = decompress(reader, file, block);
     size_t count = is_whole ? MIN(header->record_count, limit) : 0;
-    is_whole &= columns_decode(&reader->columns, stored, reader->raw.items, header->raw_bytes, count, wants_tails);
+    is_whole &= decode_block(&reader->columns, stored, reader->raw.items, header->raw_bytes, count, wants_tails);
     if (!block->has_index && kind_is_span(stored->kind) && limit >= header->record_count) {
         block->index = make_index(&reader->columns);
         block->has_index = true;
@@ -200,7 +200,7 @@ bool block_read(struct block_reader *reader, const struct stream *stream, int fi
 
 void block_read_tails(struct block_reader *reader)
 {
-    columns_decode(&reader->columns, reader->kind, reader->raw.items, reader->raw.count, reader->columns.count, true);
+    decode_block(&reader->columns, reader->kind, reader->raw.items, reader->raw.count, reader->columns.count, true);
 }
 
 void block_reader_free(struct block_reader *reader)

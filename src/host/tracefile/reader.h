@@ -4,7 +4,7 @@
 
 #include <zstd.h>
 
-#include "tracefile/columns.h"
+#include "tracefile/decoder.h"
 
 struct stored_block {
     uint64_t offset; /* of the frame */

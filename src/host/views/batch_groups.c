@@ -28,26 +28,42 @@ static bool has_one_key(const struct batch *batch)
 static void place_rows(struct batch_groups *groups, const struct batch *batch)
 {
     struct map places = {0}; /* plus 1 */
-    struct group_key key = {0};
-    uint32_t place = 0;
     must(array_reserve(&groups->places, batch->count));
-    for (uint32_t row = 0; row < batch->count; row++) {
-        const char *qualifier = qualifier_of(batch, row);
-        if (batch->name[row] != key.name || qualifier != key.qualifier) {
-            key = (struct group_key){batch->name[row], qualifier};
-            uint64_t number = group_key_number(key.name, key.qualifier);
-            place = (uint32_t)(uintptr_t)map_get(&places, number);
-            if (UNLIKELY(!place)) {
-                must(array_push(&groups->all, (struct row_group){.key = key, .first_row = row}) &&
-                     map_put(&places, number, (void *)groups->all.count));
-                place = (uint32_t)groups->all.count;
-            }
+    for (uint32_t row = 0, first = 0; row < batch->count; first = row) {
+        struct group_key key = {batch->name[row], qualifier_of(batch, row)};
+        uint64_t number = group_key_number(key.name, key.qualifier);
+        uint32_t place = (uint32_t)(uintptr_t)map_get(&places, number);
+        if (UNLIKELY(!place)) {
+            must(array_push(&groups->all, (struct row_group){key, .first_row = row}) && map_put(&places, number, (void *)groups->all.count));
+            place = (uint32_t)groups->all.count;
         }
-        groups->places.items[row] = place - 1;
-        groups->all.items[place - 1].count++;
+        do
+            groups->places.items[row++] = place - 1;
+        while (row < batch->count && batch->name[row] == key.name && qualifier_of(batch, row) == key.qualifier);
+        groups->all.items[place - 1].count += row - first;
     }
     groups->places.count = batch->count;
     map_free(&places, NULL);
+}
+
+/* From `row` on, for as long as they are of its group. Returns the next row. */
+static size_t add_rows(const struct batch_groups *groups, const struct batch *batch, size_t row)
+{
+    struct row_group *group = group_of_row(groups, row);
+    const uint32_t *places = groups->places.count ? groups->places.items : NULL;
+    int64_t *end = (int64_t *)group->durations_ns + group->timed;
+    int64_t total_ns = group->total_ns;
+    for (size_t first = row; row < batch->count && (!places || places[row] == places[first]); row++) {
+        if (UNLIKELY(batch->flags[row] != PITOT_STATE_DONE)) {
+            group->failed += (batch->flags[row] & ROW_HAS_FAILED) != 0;
+            group->suspect += (batch->flags[row] & ROW_IS_SUSPECT) != 0;
+        }
+        if (LIKELY(batch->duration_ns[row] != UNKNOWN))
+            total_ns = add_saturating(total_ns, *end++ = batch->duration_ns[row]);
+    }
+    group->timed = (uint32_t)(end - group->durations_ns);
+    group->total_ns = total_ns;
+    return row;
 }
 
 void batch_groups_fill(void *partial, const struct batch *batch)
@@ -69,24 +85,8 @@ void batch_groups_fill(void *partial, const struct batch *batch)
         group->durations_ns = room;
         room += group->count;
     }
-    const uint8_t *flags = batch->flags;
-    const int64_t *durations_ns = batch->duration_ns;
-    for (size_t row = 0, count = batch->count; row < count; row++) {
-        struct row_group *group = group_of_row(groups, row);
-        if (UNLIKELY(flags[row] != PITOT_STATE_DONE)) {
-            group->failed += (flags[row] & ROW_HAS_FAILED) != 0;
-            group->suspect += (flags[row] & ROW_IS_SUSPECT) != 0;
-            group->open += batch_state(batch, row) == PITOT_STATE_OPEN;
-        }
-        if (LIKELY(durations_ns[row] != UNKNOWN))
-            ((int64_t *)group->durations_ns)[group->timed++] = durations_ns[row];
-    }
-    ARRAY_EACH (group, &groups->all) {
-        int64_t total_ns = 0;
-        for (uint32_t i = 0; i < group->timed; i++)
-            total_ns = add_saturating(total_ns, group->durations_ns[i]);
-        group->total_ns = total_ns;
-    }
+    for (size_t row = 0; row < batch->count;)
+        row = add_rows(groups, batch, row);
 }
 
 void batch_groups_destroy(void *partial)

@@ -12,7 +12,6 @@ struct row_group {
     uint32_t count;
     uint32_t timed; /* those with a duration */
     uint32_t failed;
-    uint32_t open;
     uint32_t suspect;
     const int64_t *durations_ns;
     int64_t total_ns;

@@ -48,7 +48,7 @@ static void check_model(const struct model *model)
     }
     device_clock_fit(&clock);
     for (const struct command_stamps *sample = samples; sample < samples + COMMANDS; sample++) {
-        struct command_times times = device_clock_convert(&clock, sample, &(size_t){0});
+        struct command_times times = device_clock_convert(&clock, sample);
         assert_false(times.is_suspect);
         assert_in_range(times.ns[TIME_END] - times.ns[TIME_START], DURATION_NS - 200, DURATION_NS + 200);
         assert_true(llabs(times.ns[TIME_START] - sample->launch_ns - LATENCY_NS) <= clock.error_ns + 200);

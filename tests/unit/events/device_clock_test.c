@@ -61,9 +61,17 @@ static size_t check(struct model model, int64_t tolerance_ns)
 {
     struct device_clock clock = fit(&model);
     size_t suspect = 0;
+    size_t plain = 0;
+    size_t hint = 0;
     for (uint64_t i = 0; i < COMMANDS; i++) {
         struct truth truth = make(&model, i);
-        struct command_times times = device_clock_convert(&clock, &truth.stamps, &(size_t){0});
+        struct command_times times = device_clock_convert(&clock, &truth.stamps);
+        struct command_times quick;
+        if (device_clock_convert_plain(&clock, &truth.stamps, &hint, &quick)) {
+            assert_memory_equal(quick.ns, times.ns, sizeof times.ns);
+            assert_true(times.has_duration && !times.is_suspect);
+            plain++;
+        }
         suspect += times.is_suspect;
         assert_in_range(times.ns[TIME_START], truth.stamps.launch_ns, times.ns[TIME_END]);
         assert_true(times.ns[TIME_END] <= truth.stamps.known_ns);
@@ -74,6 +82,7 @@ static size_t check(struct model model, int64_t tolerance_ns)
         assert_in_range(llabs(error), 0, model.drift != 0 ? 20 : 0);
     }
     assert_in_range(clock.error_ns, 0, tolerance_ns);
+    assert_true(plain > COMMANDS * 9 / 10);
     device_clock_free(&clock);
     return suspect;
 }
@@ -105,7 +114,7 @@ TEST(a_command_that_the_fit_did_not_see_goes_by_its_neighbours)
     struct device_clock clock = fit(&model);
     struct truth held_up = make(&model, 2001);
     held_up.stamps.launch_ns -= 50000000;
-    struct command_times times = device_clock_convert(&clock, &held_up.stamps, &(size_t){0});
+    struct command_times times = device_clock_convert(&clock, &held_up.stamps);
     assert_true(!times.is_suspect && llabs(times.ns[TIME_START] - held_up.ns[TIME_START]) <= 300);
     assert_true(clock.error_ns <= 300);
     device_clock_free(&clock);
@@ -122,15 +131,15 @@ TEST(bad_times_are_flagged_and_kept_within_what_is_possible)
     struct device_clock clock = fit(&model);
     struct truth truth = make(&model, 100);
     truth.stamps.device_ns[TIME_SUBMIT] = 0;
-    struct command_times times = device_clock_convert(&clock, &truth.stamps, &(size_t){0});
+    struct command_times times = device_clock_convert(&clock, &truth.stamps);
     assert_true(times.is_suspect && times.has_duration && times.ns[TIME_SUBMIT] == UNKNOWN);
 
     truth.stamps.device_ns[TIME_END] += UINT64_C(1) << 40;
-    times = device_clock_convert(&clock, &truth.stamps, &(size_t){0});
+    times = device_clock_convert(&clock, &truth.stamps);
     assert_true(times.is_suspect && !times.has_duration && times.ns[TIME_END] == truth.stamps.known_ns);
 
     truth.stamps.device_ns[TIME_START] = 0;
-    times = device_clock_convert(&clock, &truth.stamps, &(size_t){0});
+    times = device_clock_convert(&clock, &truth.stamps);
     assert_true(times.is_suspect && times.ns[TIME_START] == UNKNOWN);
     device_clock_free(&clock);
 }

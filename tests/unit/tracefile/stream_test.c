@@ -166,7 +166,7 @@ TEST(the_decoder_stays_inside_any_bytes)
         uint8_t *bytes = calloc(size + MAX_CODED_BYTES, 1);
         for (size_t i = 0; i < size; i++)
             bytes[i] = (uint8_t)random_magnitude(&seed);
-        bool is_whole = columns_decode(&columns, &stored, bytes, size, 1, true);
+        bool is_whole = decode_block(&columns, &stored, bytes, size, 1, true);
         assert_int_equal(columns.count, is_whole);
         const struct tail *tail = columns.tails.items;
         assert_true(!is_whole || ((uint8_t *)tail->text + tail->text_bytes <= bytes + size &&
