@@ -25,6 +25,7 @@ add_custom_command(
 
 pitot_folder(support base m ${CSV_LIBRARY} ${IBERTY_LIBRARY} PkgConfig::UTF8PROC)
 pitot_folder(tracefile model support PkgConfig::ZSTD)
+set_source_files_properties(tracefile/decoder.c tracefile/packer.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 pitot_folder(inputs metrics support PkgConfig::YAML PkgConfig::YAJL)
 pitot_folder(symbols support PkgConfig::DW)
 pitot_folder(runtimes metrics perf support PkgConfig::DW)

@@ -16,6 +16,7 @@ function(pitot_fuzz_target name)
     set_tests_properties(${test} PROPERTIES LABELS fuzz TIMEOUT 120)
 endfunction()
 
+pitot_fuzz_target(block)
 pitot_fuzz_target(expression)
 pitot_fuzz_target(inputs)
 pitot_fuzz_target(segment pieces.c scratch.c)

@@ -14,7 +14,7 @@
 #include "tracefile/format.h"
 #include "tracefile/writer.h"
 
-/* An action below RECORD_KIND_COUNT is a record of that kind: its fields, `small` values, and its text. */
+/* An action below RECORD_KIND_COUNT is a record: its fields, `small` values, and its text. */
 enum {
     ACTION_NEXT_STREAM = 0x40,
     ACTION_FLUSH,
@@ -40,12 +40,28 @@ static void append_bytes(int file, const void *bytes, size_t size)
     REQUIRE(write(file, bytes, size) == (ssize_t)size);
 }
 
+/* The corpus has these kinds by these numbers. The others follow. */
+static enum record_kind kind_of_action(size_t action)
+{
+    static const enum record_kind first_kinds[] = {
+        RECORD_LAYOUT,  RECORD_PROCESS,    RECORD_ENDING,  RECORD_LOSS,      RECORD_WARNING, RECORD_CLOCK,
+        RECORD_STRING,  RECORD_THREAD,     RECORD_RUNTIME, RECORD_OPERATION, RECORD_DEVICE,  RECORD_METRIC,
+        RECORD_REQUEST, RECORD_COUNTER,    RECORD_COUNTS,  RECORD_PAUSE,     RECORD_CALL,    RECORD_DISPATCH,
+        RECORD_COPY,    RECORD_ALLOCATION, RECORD_RANGE,
+    };
+    kind_set others = KIND_BIT(RECORD_KIND_COUNT) - 1;
+    for (size_t i = 0; i < action; i++)
+        others &= i < COUNT_OF(first_kinds) ? ~KIND_BIT(first_kinds[i]) : others - 1;
+    return action < COUNT_OF(first_kinds) ? first_kinds[action] : (enum record_kind)__builtin_ctzll(others);
+}
+
 static void append_record(struct stream_writer *writer, struct piece piece)
 {
     uint64_t fields[RECORD_MAX_FIELDS];
     uint64_t values[RECORD_MAX_VALUES];
     char text[RECORD_MAX_TEXT_BYTES];
-    struct record record = {piece.tag.action, piece.tag.small % (RECORD_MAX_VALUES + 1U), 0, fields, values, text};
+    struct record record = {
+        kind_of_action(piece.tag.action), piece.tag.small % (RECORD_MAX_VALUES + 1U), 0, fields, values, text};
     piece_take(&piece, fields, kind_schemas[record.kind].struct_words * sizeof *fields);
     piece_take(&piece, values, record.value_count * sizeof *values);
     record.text_bytes = (uint32_t)MIN(piece.size, sizeof text);

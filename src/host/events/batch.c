@@ -115,7 +115,8 @@ static void fill_calls(const struct batch *filled)
     }
 }
 
-static NOINLINE struct command_times convert_with_care(const struct batch *batch, const struct device *device, size_t row)
+static NOINLINE struct command_times convert_with_care(const struct batch *batch, const struct device *device,
+                                                       size_t row)
 {
     struct timebase timebase = batch->process->timebase;
     struct command_stamps stamps = stamps_at(batch->stored, row, &timebase, true);
@@ -137,7 +138,8 @@ NOINLINE __attribute__((flatten)) static void fill_commands(struct batch *filled
         pitot_state state = state_of(word_at(stored.members[MEMBER(span_record, status)], row));
         struct command_stamps stamps = stamps_at(&stored, row, &timebase, false);
         struct command_times times = {.ns = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}};
-        if (LIKELY(state == PITOT_STATE_DONE) && UNLIKELY(!device_clock_convert_plain(device->clock, &stamps, &hint, &times)))
+        if (LIKELY(state == PITOT_STATE_DONE) &&
+            UNLIKELY(!device_clock_convert_plain(device->clock, &stamps, &hint, &times)))
             times = convert_with_care(filled, device, row);
         batch.device[row] = device;
         batch.flags[row] = (uint8_t)(state | (times.is_suspect ? ROW_IS_SUSPECT : 0U) |

@@ -47,7 +47,7 @@ struct batch {
     const struct operation **operation;
 
     ARRAY(struct bystander) bystanders;
-    int64_t last_command_ns; /* the latest end on a device, or 0 */
+    int64_t last_command_ns;             /* the latest end on a device, or 0 */
     int64_t pending_ns[SPAN_KIND_COUNT]; /* by kind: no span of a later batch of the process began before this */
     ARRAY(uint64_t) memory;
     ARRAY(uint32_t) kept_rows;

@@ -9,11 +9,19 @@ enum {
     FITTED_PER_BLOCK = 256,
 };
 
+struct fitting {
+    struct definitions *definitions;
+    bool is_long;
+};
+
 static void add_stamps(const struct columns *columns, size_t slot, void *user)
 {
     (void)slot;
-    struct definitions *definitions = user;
-    for (size_t row = 0; row < columns->count; row++) {
+    const struct fitting *fitting = user;
+    struct definitions *definitions = fitting->definitions;
+    size_t count = fitting->is_long && columns->kind != RECORD_STAMPS ? MIN(columns->count, (size_t)FITTED_PER_BLOCK)
+                                                                      : columns->count;
+    for (size_t row = 0; row < count; row++) {
         if ((word_at(columns->members[MEMBER(span_record, status)], row) & STATUS_STATE_MASK) != PITOT_STATE_DONE)
             continue;
         struct command_stamps stamps = stamps_at(columns, row, &definitions->process->timebase, true);
@@ -31,7 +39,7 @@ void fit_clocks(struct definitions *definitions, struct block_readers *readers)
     bool is_long = stream_count_records(stream, COMMAND_KINDS) > LONG_STREAM_COMMANDS;
     bool uses_stamps = is_long && stream_count_records(stream, KIND_BIT(RECORD_STAMPS));
     struct block_pass pass = {stream, .command_limit = is_long ? FITTED_PER_BLOCK : 0, .finish = add_stamps,
-                              .user = definitions};
+                              .user = &(struct fitting){definitions, is_long}};
     ARRAY_EACH (block, &stream->blocks) {
         bool is_stamped = uses_stamps && block->header.record_count > MAX_UNSTAMPED_RECORDS;
         if (block_is_of(stream, block, (is_stamped ? 0 : COMMAND_KINDS) | (uses_stamps ? KIND_BIT(RECORD_STAMPS) : 0)))

@@ -19,7 +19,8 @@ static ALWAYS_INLINE struct command_stamps stamps_at(const struct columns *colum
     int64_t known_ns = timebase_convert(timebase, word_at(members[MEMBER(span_record, end_ticks)], row));
     return (struct command_stamps){
         .launch_ns = launch_ns,
-        .queued_by_ns = wants_queued_by && within_ticks ? timebase_convert(timebase, start_ticks + within_ticks) : UNKNOWN,
+        .queued_by_ns =
+            wants_queued_by && within_ticks ? timebase_convert(timebase, start_ticks + within_ticks) : UNKNOWN,
         .known_ns = MAX(launch_ns, known_ns),
         .device_ns = {word_at(members[MEMBER(command_record, queued_ns)], row),
                       word_at(members[MEMBER(command_record, submit_ns)], row),

@@ -188,8 +188,10 @@ void device_clock_fit(struct device_clock *clock)
         note_error(clock, *line);
         usual = usual && usual->key >> 32 == (*epoch)->key >> 32 ? usual : *epoch;
         bool is_level = line->slope == 0 && fabs(line->intercept) < (double)MAX_TIME_NS;
-        uint64_t offset_ns = (uint64_t)clock->reference_ns - clock->reference_device_ns + (is_level ? (uint64_t)(int64_t)line->intercept : 0);
-        must(array_push(&clock->fitted, (struct fitted_epoch){(*epoch)->key, *line, usual->leader->line, is_level, offset_ns}));
+        uint64_t offset_ns = (uint64_t)clock->reference_ns - clock->reference_device_ns +
+                             (is_level ? (uint64_t)(int64_t)line->intercept : 0);
+        must(array_push(&clock->fitted,
+                        (struct fitted_epoch){(*epoch)->key, *line, usual->leader->line, is_level, offset_ns}));
     }
     array_sort(&clock->fitted, compare_keys);
     array_free(&epochs);
@@ -280,7 +282,8 @@ NOINLINE struct command_times device_clock_convert(struct device_clock *clock, c
     return result;
 }
 
-bool device_clock_convert_plain(const struct device_clock *clock, const struct command_stamps *stamps, size_t *hint, struct command_times *times)
+bool device_clock_convert_plain(const struct device_clock *clock, const struct command_stamps *stamps, size_t *hint,
+                                struct command_times *times)
 {
     const uint64_t *own = stamps->device_ns;
     bool has_all = own[TIME_QUEUED] || own[TIME_SUBMIT];
@@ -296,7 +299,8 @@ bool device_clock_convert_plain(const struct device_clock *clock, const struct c
     *times = (struct command_times){.has_duration = true};
 #pragma GCC unroll 4
     for (size_t i = 0; i < TIME_COUNT; i++)
-        times->ns[i] = epoch->is_level ? (int64_t)(device_ns[i] + epoch->offset_ns) : clamp_time(along(clock, epoch->line, device_ns[i]));
+        times->ns[i] = epoch->is_level ? (int64_t)(device_ns[i] + epoch->offset_ns)
+                                       : clamp_time(along(clock, epoch->line, device_ns[i]));
     /* At a bound, rounding might hide that it is crossed. */
     bool is_within = times->ns[TIME_QUEUED] > stamps->launch_ns && times->ns[TIME_END] < stamps->known_ns &&
                      times->ns[TIME_QUEUED] <= times->ns[TIME_START] && times->ns[TIME_START] <= times->ns[TIME_END];

@@ -61,9 +61,10 @@ void device_clock_fit(struct device_clock *clock);
 /* Safe from any thread, and independent of what else is converted. */
 struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps);
 
-/* The same, for the nearly all commands that are in order and within their bounds; false for the others. It does not read
- * `queued_by_ns`. `hint` is the caller's, and 0 at first. */
-bool device_clock_convert_plain(const struct device_clock *clock, const struct command_stamps *stamps, size_t *hint, struct command_times *times);
+/* The same, for the nearly all commands that are in order and within their bounds; false for the others. It does not
+ * read `queued_by_ns`. `hint` is the caller's, and 0 at first. */
+bool device_clock_convert_plain(const struct device_clock *clock, const struct command_stamps *stamps, size_t *hint,
+                                struct command_times *times);
 
 /* How much later than the host heard of it a command of this length may seem to end. */
 int64_t device_clock_overrun_ns(int64_t length_ns);

@@ -52,7 +52,10 @@ NOINLINE void timebase_select(struct timebase *timebase, uint64_t ticks)
     timebase->ns_per_tick = (double)(to->ns - from->ns) / (double)(to->ticks - from->ticks);
     bool is_between = ticks >= from->ticks && ticks < to->ticks;
     timebase->first_ticks = is_between ? from->ticks : ticks < from->ticks ? 0 : to->ticks;
-    timebase->tick_count = (is_between ? to->ticks : ticks < from->ticks ? from->ticks : UINT64_MAX) - timebase->first_ticks;
+    timebase->tick_count = (is_between            ? to->ticks
+                            : ticks < from->ticks ? from->ticks
+                                                  : UINT64_MAX) -
+                           timebase->first_ticks;
     timebase->needs_no_clamp = is_between && timebase->tick_count <= INT64_MAX && timebase->anchor_ns >= 0 &&
                                timebase->anchor_ns + (double)(to->ns - from->ns) < (double)MAX_TIME_NS / 2;
 }

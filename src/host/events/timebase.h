@@ -40,7 +40,8 @@ static inline int64_t timebase_convert(struct timebase *timebase, uint64_t ticks
         timebase_select(timebase, ticks);
     double since_anchor_ns = (double)(int64_t)(ticks - timebase->anchor_ticks) * timebase->ns_per_tick;
     double ns = timebase->anchor_ns + since_anchor_ns;
-    return LIKELY(timebase->needs_no_clamp) ? (int64_t)(ns + 0.5) : clamp_time(ns); /* NOLINT(bugprone-incorrect-roundings) */
+    return LIKELY(timebase->needs_no_clamp) ? (int64_t)(ns + 0.5)
+                                            : clamp_time(ns); /* NOLINT(bugprone-incorrect-roundings) */
 }
 
 #endif

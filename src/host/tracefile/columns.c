@@ -19,7 +19,7 @@ size_t columns_start_over(struct columns *columns, enum record_kind kind, size_t
 }
 
 void columns_add_tail(struct columns *columns, const uint64_t *values, uint64_t value_count, const char *text,
-                              uint64_t text_bytes)
+                      uint64_t text_bytes)
 {
     size_t first = columns->values.count;
     must(array_reserve(&columns->values, first + RECORD_MAX_VALUES) &&
@@ -38,7 +38,7 @@ void columns_gather(struct columns *columns, struct record *const *records, size
     }
     for (size_t row = 0; row < count; row++)
         columns_add_tail(columns, records[row]->values, records[row]->value_count, records[row]->text,
-                 records[row]->text_bytes);
+                         records[row]->text_bytes);
     columns->count = count;
 }
 

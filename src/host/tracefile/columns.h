@@ -46,7 +46,8 @@ static inline uint64_t word_at(struct word_column column, size_t row)
 /* Empties it, and makes room in `words` for so many columns. Returns their stride. */
 size_t columns_start_over(struct columns *columns, enum record_kind kind, size_t column_count, size_t row_count);
 
-void columns_add_tail(struct columns *columns, const uint64_t *values, uint64_t value_count, const char *text, uint64_t text_bytes);
+void columns_add_tail(struct columns *columns, const uint64_t *values, uint64_t value_count, const char *text,
+                      uint64_t text_bytes);
 
 /* From records of one kind, as columns_copy_row() gave them. They must outlive it. */
 void columns_gather(struct columns *columns, struct record *const *records, size_t count);

@@ -1,173 +1,192 @@
-/* From the raw bytes of a block to its columns. */
+/* From the raw bytes of a block to its columns: first each field's distances, then their sums, then the tails. */
 #include "tracefile/decoder.h"
 
-#include <string.h>
-
-#include "support/messages.h"
-
-/* A field that differs between the rows so far. The others need no work. */
-struct varying_field {
-    uint64_t bit;
-    const uint64_t *base;
-    uint64_t step;
-    uint64_t *latest;
-    uint64_t *column;
-};
+#include "tracefile/varints.h"
 
 struct decoding {
     const struct stored_kind *layout;
-    uint64_t *words;
-    size_t stride;
-    struct history history;
-    struct varying_field varying[RECORD_MAX_FIELDS];
+    const uint8_t *in;
+    const uint8_t *end;
+    size_t count;
+    struct word_column columns[RECORD_MAX_FIELDS];
 };
 
-static ALWAYS_INLINE uint64_t get_varint(const uint8_t **in)
+static ALWAYS_INLINE void join_planes(uint64_t *restrict distances, const uint8_t *restrict planes, size_t count,
+                                      size_t width)
 {
-    uint32_t word;
-    memcpy(&word, *in, sizeof word);
-    uint32_t last_bytes = ~word & 0x80808080U;
-    if (LIKELY(last_bytes)) { /* up to four bytes, with no branch on how many */
-        *in += (unsigned)__builtin_ctz(last_bytes) / 8 + (size_t)1;
-        word &= last_bytes ^ (last_bytes - 1);
-        word = (word & 0x007F007FU) | (word & 0x7F007F00U) >> 1;
-        return (word & 0x3FFFU) | (word >> 16) << 2 * VARINT_BITS;
+    for (size_t row = 0; row < count; row++) {
+        uint32_t value = 0;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < width; i++)
+            value |= (uint32_t)planes[i * count + row] << 8 * i;
+        distances[row] = (uint64_t)(int64_t)(int32_t)(value >> 1 ^ -(value & 1));
     }
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += VARINT_BITS) {
-        uint8_t byte = *(*in)++;
-        value |= (uint64_t)(byte & ~VARINT_MORE) << shift;
-        if (!(byte & VARINT_MORE))
-            break;
+}
+
+/* With a constant width the compiler takes several rows at a time. */
+static void read_planes(uint64_t *distances, const uint8_t *planes, size_t count, size_t width)
+{
+    if (width == 0)
+        memset(distances, 0, count * sizeof *distances);
+    else if (width == 1)
+        join_planes(distances, planes, count, 1);
+    else if (width == 2)
+        join_planes(distances, planes, count, 2);
+    else if (width == 3)
+        join_planes(distances, planes, count, 3);
+    else
+        join_planes(distances, planes, count, MAX_PLANES);
+}
+
+/* The distances after the first row. */
+static bool read_field(struct decoding *decoding, uint64_t *distances)
+{
+    uint64_t header = get_varint(&decoding->in);
+    size_t width = header % EXCEPTION_UNIT;
+    size_t count = decoding->count;
+    if (header == ALL_AS_VARINTS) {
+        for (size_t row = 1; row < count && decoding->in <= decoding->end; row++)
+            distances[row] = from_zigzag(get_varint(&decoding->in));
+        return decoding->in <= decoding->end;
     }
-    return value;
-}
-
-static ALWAYS_INLINE uint64_t get_distance(const uint8_t **in)
-{
-    uint64_t value = get_varint(in);
-    return value >> 1 ^ -(value & 1);
-}
-
-static ALWAYS_INLINE uint64_t get_mask(const uint8_t **in, uint32_t bytes)
-{
-    uint64_t mask;
-    memcpy(&mask, *in, sizeof mask);
-    *in += bytes;
-    return mask & ((UINT64_C(1) << 8 * bytes) - 1);
-}
-
-static int8_t member_named(const struct kind_schema *schema, const char *name)
-{
-    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count; field++) {
-        if (field->stored.name && strcmp(field->stored.name, name) == 0)
-            return (int8_t)field->stored.member;
-    }
-    return -1;
-}
-
-bool stored_kind_learn(struct stored_kind *stored, const struct record *layout)
-{
-    const char *name = record_text(layout, 0);
-    enum record_kind kind = 0;
-    while (kind < RECORD_KIND_COUNT && strcmp(kind_schemas[kind].name, name) != 0)
-        kind++;
-    if (kind == RECORD_KIND_COUNT)
+    if (decoding->in > decoding->end || width > MAX_PLANES || width * count > (size_t)(decoding->end - decoding->in))
         return false;
-    uint64_t key_field = ((const struct layout_record *)layout->fields)->key_field;
-    *stored = (struct stored_kind){
-        .kind = kind, .field_count = layout->value_count, .key_field = (uint32_t)(key_field % RECORD_MAX_FIELDS)};
-    for (uint32_t i = 0; i < layout->value_count; i++) {
-        stored->fields[i].base = (uint8_t)(layout->values[i] % RECORD_MAX_FIELDS);
-        stored->fields[i].step = (uint8_t)(layout->values[i] >> STEP_SHIFT);
-        stored->fields[i].member = member_named(&kind_schemas[kind], record_text(layout, i + 1));
+    read_planes(distances, decoding->in, count, width);
+    decoding->in += width * count;
+    for (uint64_t left = header / EXCEPTION_UNIT, row = 0; left; left--) {
+        uint64_t gap = get_varint(&decoding->in);
+        uint64_t distance = from_zigzag(get_varint(&decoding->in));
+        if (decoding->in > decoding->end || gap >= count - row)
+            return false;
+        distances[row += gap] = distance;
     }
     return true;
 }
 
-/* A bit for each field whose guess is not simply its own last value. */
-static uint64_t find_moving_fields(const struct stored_kind *stored)
+/* Leaves each field's distances in its column, or its one word if it is the same in all rows. */
+static bool read_distances(struct decoding *decoding)
 {
-    uint64_t moving = 0;
-    for (uint32_t i = 0; i < stored->field_count; i++)
-        moving |= (uint64_t)(stored->fields[i].base != i || stored->fields[i].step) << i;
-    return moving;
-}
-
-/* Returns the end of the list. */
-static NOINLINE const struct varying_field *list_varying(struct decoding *decoding, uint64_t fields)
-{
-    struct varying_field *end = decoding->varying;
-    uint64_t *latest = decoding->history.fields;
-    for (; fields; fields &= fields - 1) {
-        size_t i = (size_t)__builtin_ctzll(fields);
-        *end++ = (struct varying_field){UINT64_C(1) << i, &latest[decoding->layout->fields[i].base], decoding->layout->fields[i].step,
-                                        &latest[i], decoding->words + i * decoding->stride};
+    const struct stored_kind *layout = decoding->layout;
+    uint64_t in_first = get_varint(&decoding->in);
+    uint64_t in_later = get_varint(&decoding->in);
+    uint64_t firsts[RECORD_MAX_FIELDS];
+    for (size_t field = 0; field < layout->field_count; field++)
+        firsts[field] = in_first >> field & 1 ? from_zigzag(get_varint(&decoding->in)) : 0;
+    if (decoding->in > decoding->end || (in_first | in_later) >> layout->field_count)
+        return false;
+    for (size_t field = 0; field < layout->field_count; field++) {
+        struct word_column *column = &decoding->columns[field];
+        bool varies = (in_later >> field & 1) || layout->fields[field].base != field || layout->fields[field].step;
+        column->row_mask = varies ? SIZE_MAX : 0;
+        if (!(in_later >> field & 1))
+            read_planes(column->words, NULL, varies ? decoding->count : 1, 0);
+        else if (!read_field(decoding, column->words))
+            return false;
+        column->words[0] = firsts[field];
     }
-    return end;
+    return true;
 }
 
-/* These fields were the same in all rows before `row`. */
-static NOINLINE void spell_out(uint64_t *words, size_t stride, uint64_t fields, size_t row)
+static void add_to_own(uint64_t *words, size_t count, uint64_t step)
 {
-    for (; fields; fields &= fields - 1) {
-        uint64_t *column = words + (size_t)__builtin_ctzll(fields) * stride;
-        for (size_t i = 1; i < row; i++)
-            column[i] = column[0];
+    uint64_t word = 0;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++)
+        words[row] = word += words[row] + step;
+}
+
+static void add_to_earlier(uint64_t *restrict words, struct word_column base, size_t count, uint64_t step)
+{
+    const uint64_t *restrict bases = base.words;
+    for (size_t row = 0; row < count && !base.row_mask; row++)
+        words[row] += bases[0] + step;
+    for (size_t row = 0, varying = base.row_mask ? count : 0; row < varying; row++)
+        words[row] += bases[row] + step;
+}
+
+static void add_by_turns(uint64_t *first, uint64_t *second, size_t count, uint64_t first_step, uint64_t second_step)
+{
+    uint64_t word = 0;
+#pragma GCC unroll 2
+    for (size_t row = 0; row < count; row++) {
+        first[row] = word += first[row] + first_step;
+        second[row] = word += second[row] + second_step;
     }
 }
 
-/* Returns the next record's place, or NULL if this one is malformed. */
-static ALWAYS_INLINE const uint8_t *decode_tail(struct columns *columns, const uint8_t *in, const uint8_t *end,
-                                                struct value_history *history, bool has_shape, bool wants_tail)
+static bool add_up(const struct decoding *decoding, size_t field)
 {
+    const struct stored_kind *layout = decoding->layout;
+    size_t base = layout->fields[field].base;
+    uint64_t *words = decoding->columns[field].words;
+    if (base >= layout->field_count || (base > field && layout->fields[base].base != field))
+        return false;
+    if (base == field && decoding->columns[field].row_mask)
+        add_to_own(words, decoding->count, layout->fields[field].step);
+    else if (base > field)
+        add_by_turns(words, decoding->columns[base].words, decoding->count, layout->fields[field].step,
+                     layout->fields[base].step);
+    else if (base < field && layout->fields[base].base != field)
+        add_to_earlier(words, decoding->columns[base], decoding->count, layout->fields[field].step);
+    return true;
+}
+
+static bool read_tail(struct decoding *decoding, struct value_history *history, struct columns *columns)
+{
+    uint64_t changed = get_varint(&decoding->in);
     uint64_t text_bytes = 0;
-    if (UNLIKELY(has_shape)) {
-        history->count = get_varint(&in);
-        text_bytes = get_varint(&in);
-        if (history->count > RECORD_MAX_VALUES || text_bytes > RECORD_MAX_TEXT_BYTES)
-            return NULL;
+    if (changed & 1) {
+        history->count = get_varint(&decoding->in);
+        text_bytes = get_varint(&decoding->in);
     }
-    for (uint64_t mask = history->count ? get_mask(&in, mask_bytes(history->count)) : 0; mask; mask &= mask - 1)
-        history->values[__builtin_ctzll(mask)] += get_distance(&in);
-    if (in > end || (UNLIKELY(text_bytes) && (text_bytes > (size_t)(end - in) || in[text_bytes - 1] != '\0')))
-        return NULL;
-    if (wants_tail)
-        columns_add_tail(columns, history->values, history->count, (const char *)in, text_bytes);
-    return in + text_bytes;
+    if (history->count > RECORD_MAX_VALUES || text_bytes > RECORD_MAX_TEXT_BYTES || changed >> 1 >> history->count)
+        return false;
+    for (changed >>= 1; changed; changed &= changed - 1)
+        history->values[__builtin_ctzll(changed)] += from_zigzag(get_varint(&decoding->in));
+    const uint8_t *text = decoding->in;
+    if (text > decoding->end || text_bytes > (size_t)(decoding->end - text) ||
+        (text_bytes && text[text_bytes - 1] != '\0'))
+        return false;
+    decoding->in += text_bytes;
+    columns_add_tail(columns, history->values, history->count, (const char *)text, text_bytes);
+    return true;
+}
+
+/* Returns how many are well formed. */
+static size_t read_tails(struct decoding *decoding, struct columns *columns)
+{
+    struct value_history by_key[VALUE_HISTORIES] = {0};
+    bool has_tails = decoding->in < decoding->end;
+    for (size_t row = 0; row < decoding->count; row++) {
+        uint32_t key_field = decoding->layout->key_field;
+        uint64_t key = key_field < decoding->layout->field_count ? word_at(decoding->columns[key_field], row) : 0;
+        if (!has_tails)
+            columns_add_tail(columns, by_key->values, 0, "", 0);
+        else if (!read_tail(decoding, &by_key[key % VALUE_HISTORIES], columns))
+            return row;
+    }
+    return decoding->count;
 }
 
 bool decode_block(struct columns *columns, const struct stored_kind *stored, const uint8_t *raw, size_t raw_bytes,
                   size_t count, bool wants_tails)
 {
-    size_t stride = columns_start_over(columns, stored->kind, stored->field_count, count);
-    struct decoding decoding = {stored, columns->words.items, .stride = stride};
-    uint64_t shape_bit = UINT64_C(1) << stored->field_count;
-    uint32_t mask_size = mask_bytes(stored->field_count + 1);
-    const uint64_t *key = &decoding.history.fields[stored->key_field];
-    uint64_t varying = find_moving_fields(stored);
-    const struct varying_field *varying_end = list_varying(&decoding, shape_bit - 1); /* the first row sets them all */
-    const uint8_t *in = raw;
-    size_t row = 0;
-    for (; row < count; row++) {
-        uint64_t mask = get_mask(&in, mask_size);
-        if (UNLIKELY((mask & (shape_bit - 1) & ~varying) || row == 1) && row) {
-            spell_out(decoding.words, stride, mask & (shape_bit - 1) & ~varying, row);
-            varying |= mask & (shape_bit - 1);
-            varying_end = list_varying(&decoding, varying);
-        }
-        for (const struct varying_field *field = decoding.varying; field < varying_end; field++) {
-            uint64_t word = *field->base + field->step + (mask & field->bit ? get_distance(&in) : 0);
-            field->column[row] = *field->latest = word;
-        }
-        in = decode_tail(columns, in, raw + raw_bytes, &decoding.history.by_key[*key % VALUE_HISTORIES], mask & shape_bit, wants_tails);
-        if (UNLIKELY(!in))
-            break;
+    struct decoding decoding = {stored, raw, raw + raw_bytes, .count = count <= MAX_BLOCK_RECORDS ? count : 0};
+    size_t stride = columns_start_over(columns, stored->kind, stored->field_count, decoding.count);
+    if (!decoding.count)
+        return !count;
+    for (size_t field = 0; field < stored->field_count; field++)
+        decoding.columns[field].words = columns->words.items + field * stride;
+    if (!read_distances(&decoding))
+        return false;
+    for (size_t field = 0; field < stored->field_count; field++) {
+        if (!add_up(&decoding, field))
+            return false;
     }
-    columns->count = row;
-    for (size_t i = 0; i < stored->field_count && row; i++) {
-        if (stored->fields[i].member >= 0)
-            columns->members[stored->fields[i].member] = (struct word_column){decoding.words + i * stride, varying >> i & 1 ? SIZE_MAX : 0};
+    for (size_t field = 0; field < stored->field_count; field++) {
+        if (stored->fields[field].member >= 0)
+            columns->members[stored->fields[field].member] = decoding.columns[field];
     }
-    return row == count;
+    columns->count = wants_tails ? read_tails(&decoding, columns) : count;
+    return columns->count == count;
 }

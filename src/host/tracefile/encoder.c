@@ -1,59 +1,54 @@
-/* Records to the raw bytes of a block. */
+/* Gathers the records of one block. */
 #include "tracefile/encoder.h"
 
-#include <string.h>
+#include "support/messages.h"
+#include "tracefile/varints.h"
 
-#include "base/compiler.h"
+enum {
+    SPARSE_EXCEPTIONS = 16
+};
 
-/* Times jitter around the border between one byte and two, where a branch would often be guessed wrong. */
-static ALWAYS_INLINE uint8_t *put_varint(uint8_t *out, uint64_t value)
+static NOINLINE void add_exception(struct encoder *encoder, struct gathered_field *field, uint64_t value)
 {
-    for (; UNLIKELY(value >> 2 * VARINT_BITS); value >>= VARINT_BITS)
-        *out++ = (uint8_t)(value | VARINT_MORE);
-    uint64_t has_second = value >= VARINT_MORE;
-    out[0] = (uint8_t)(value | has_second << VARINT_BITS);
-    out[1] = (uint8_t)(value >> VARINT_BITS);
-    return out + 1 + has_second;
+    encoder->other_bytes += MAX_EXCEPTION_BYTES;
+    if (!encoder->count)
+        field->first = value;
+    else
+        must(array_push(&field->exceptions, (struct exception){encoder->count, value}));
+    if (field->values || field->exceptions.count < SPARSE_EXCEPTIONS)
+        return;
+    field->memory = field->memory ? field->memory : must_have(malloc(MAX_BLOCK_RECORDS * sizeof *field->memory));
+    field->values = memset(field->memory, 0, (encoder->count + 1) * sizeof *field->memory);
+    encoder->row_bytes += MAX_PLANES + 1;
 }
 
-/* Zigzag: small distances of either sign become small numbers. */
-static ALWAYS_INLINE uint8_t *put_distance(uint8_t *out, uint64_t distance)
+static NOINLINE void start_tails(struct encoder *encoder)
 {
-    return put_varint(out, distance << 1 ^ -(distance >> 63));
+    must(array_reserve(&encoder->tails, encoder->count + 1));
+    memset(encoder->tails.items, 0, encoder->tails.count = encoder->count);
 }
 
-static ALWAYS_INLINE void put_mask(uint8_t *place, uint64_t mask, uint32_t bytes)
+static ALWAYS_INLINE void add_tail(struct encoder *encoder, const struct record *record, uint32_t count, uint64_t key)
 {
-    for (uint32_t i = 0; i < bytes; i++)
-        place[i] = (uint8_t)(mask >> 8 * i);
-}
-
-static ALWAYS_INLINE uint8_t *put_values(uint8_t *out, struct value_history *history, const struct record *record)
-{
-    uint8_t *mask_place = out;
-    uint64_t mask = 0;
+    if (UNLIKELY(!encoder->tails.count))
+        start_tails(encoder);
+    must(array_reserve(&encoder->tails, encoder->tails.count + MAX_CODED_BYTES + record->text_bytes));
+    struct value_history *history = &encoder->by_key[key % VALUE_HISTORIES];
     const uint64_t *values = record->values;
-    uint32_t count = record->value_count;
-    out += mask_bytes(count);
-    for (uint32_t i = 0; i < count; i++) {
-        if (values[i] != history->values[i]) {
-            uint64_t distance = values[i] - history->values[i];
-            history->values[i] = values[i];
-            mask |= UINT64_C(1) << i;
-            out = put_distance(out, distance);
-        }
+    uint64_t changed = 0;
+    for (uint32_t i = 0; i < count; i++)
+        changed |= (uint64_t)(values[i] != history->values[i]) << i;
+    bool has_shape = count != history->count || record->text_bytes;
+    uint8_t *out = put_varint(encoder->tails.items + encoder->tails.count, changed << 1 | has_shape);
+    if (UNLIKELY(has_shape))
+        out = put_varint(put_varint(out, history->count = count), record->text_bytes);
+    for (; changed; changed &= changed - 1) {
+        int i = __builtin_ctzll(changed);
+        out = put_varint(out, to_zigzag(values[i] - history->values[i]));
+        history->values[i] = values[i];
     }
-    put_mask(mask_place, mask, mask_bytes(count));
-    return out;
-}
-
-static ALWAYS_INLINE uint32_t count_stored(const struct kind_schema *schema)
-{
-    uint32_t count = 0;
-#pragma GCC unroll 64
-    for (uint32_t i = 0; i < schema->field_count; i++)
-        count += schema->fields[i].stored.name != NULL;
-    return count;
+    out = UNLIKELY(record->text_bytes) ? mempcpy(out, record->text, record->text_bytes) : out;
+    encoder->tails.count = (size_t)(out - encoder->tails.items);
 }
 
 static ALWAYS_INLINE uint64_t word_of(const struct record *record, const struct kind_schema *schema, uint32_t member)
@@ -63,85 +58,69 @@ static ALWAYS_INLINE uint64_t word_of(const struct record *record, const struct 
     return member - schema->struct_words < record->value_count ? record->values[member - schema->struct_words] : 0;
 }
 
-/* Its history is kept by member. */
-static ALWAYS_INLINE uint8_t *encode(uint8_t *restrict out, const struct kind_schema *schema, struct history *history,
-                                     const struct record *record)
+static ALWAYS_INLINE void add(struct encoder *encoder, const struct kind_schema *schema, const struct record *record)
 {
-    uint32_t mask_size = mask_bytes(count_stored(schema) + 1);
-    uint8_t *mask_place = out;
-    uint64_t mask = 0;
-    uint64_t bit = 1;
-    out += mask_size;
+    struct gathered_field *field = encoder->fields;
+    size_t row = encoder->count;
 #pragma GCC unroll 64
     for (uint32_t i = 0; i < schema->field_count; i++) {
         const struct storage *stored = &schema->fields[i].stored;
         if (!stored->name)
             continue;
         uint64_t word = word_of(record, schema, stored->member);
-        uint64_t distance = word - history->fields[stored->base] - stored->step;
-        history->fields[stored->member] = word;
-        if (distance) {
-            mask |= bit;
-            out = put_distance(out, distance);
+        uint64_t distance = word - encoder->latest[stored->base] - stored->step;
+        encoder->latest[stored->member] = word;
+        if (field->values) {
+            bool fits = to_zigzag(distance) <= UINT32_MAX;
+            field->values[row] = LIKELY(fits) ? (uint32_t)to_zigzag(distance) : 0;
+            distance = LIKELY(fits) ? 0 : distance;
         }
-        bit <<= 1;
+        if (UNLIKELY(distance))
+            add_exception(encoder, field, to_zigzag(distance));
+        field++;
     }
-
-    struct value_history *values = &history->by_key[history->fields[schema->key_member] % VALUE_HISTORIES];
     uint32_t value_count = schema->has_optional_fields ? 0 : record->value_count;
-    if (UNLIKELY(value_count != values->count || record->text_bytes)) {
-        mask |= bit;
-        values->count = value_count;
-        out = put_varint(put_varint(out, value_count), record->text_bytes);
-    }
-    put_mask(mask_place, mask, mask_size);
-    out = schema->has_optional_fields ? out : put_values(out, values, record);
-    return UNLIKELY(record->text_bytes) ? mempcpy(out, record->text, record->text_bytes) : out;
+    if (value_count || record->text_bytes || encoder->tails.count)
+        add_tail(encoder, record, value_count, encoder->latest[schema->key_member]);
+    encoder->count = row + 1;
 }
 
-static NOINLINE uint8_t *encode_any(uint8_t *out, struct history *history, const struct record *record)
+static NOINLINE void add_any(struct encoder *encoder, const struct record *record)
 {
-    return encode(out, &kind_schemas[record->kind], history, record);
+    add(encoder, &kind_schemas[record->kind], record);
 }
 
-uint8_t *encode_record(uint8_t *out, struct history *history, const struct record *record)
+void encoder_add(struct encoder *encoder, const struct record *record)
 {
     /* Nearly all records are of these kinds, and with a constant schema the compiler unrolls their loop. */
     if (LIKELY(record->kind == RECORD_CALL))
-        return encode(out, &kind_schemas[RECORD_CALL], history, record);
-    if (record->kind == RECORD_DISPATCH)
-        return encode(out, &kind_schemas[RECORD_DISPATCH], history, record);
-    if (record->kind == RECORD_RANGE)
-        return encode(out, &kind_schemas[RECORD_RANGE], history, record);
-    return encode_any(out, history, record);
+        add(encoder, &kind_schemas[RECORD_CALL], record);
+    else if (record->kind == RECORD_DISPATCH)
+        add(encoder, &kind_schemas[RECORD_DISPATCH], record);
+    else if (record->kind == RECORD_RANGE)
+        add(encoder, &kind_schemas[RECORD_RANGE], record);
+    else
+        add_any(encoder, record);
 }
 
-/* Among the stored fields. */
-static uint32_t place_of_member(const struct kind_schema *schema, uint32_t member)
+void encoder_empty(struct encoder *encoder)
 {
-    uint32_t place = 0;
-    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count; field++) {
-        if (field->stored.name && field->stored.member == member)
-            return place;
-        place += field->stored.name != NULL;
+    if (encoder->tails.count)
+        memset(encoder->by_key, 0, sizeof encoder->by_key);
+    memset(encoder->latest, 0, sizeof encoder->latest);
+    encoder->count = encoder->row_bytes = encoder->other_bytes = encoder->tails.count = 0;
+    for (struct gathered_field *field = encoder->fields; field < encoder->fields + RECORD_MAX_FIELDS; field++) {
+        field->first = 0;
+        field->values = NULL;
+        field->exceptions.count = 0;
     }
-    return 0;
 }
 
-void describe_kind(struct described_kind *described, enum record_kind kind)
+void encoder_free(struct encoder *encoder)
 {
-    const struct kind_schema *schema = &kind_schemas[kind];
-    char *end = stpcpy(described->text, schema->name) + 1;
-    uint32_t count = 0;
-    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count; field++) {
-        if (!field->stored.name)
-            continue;
-        end = stpcpy(end, field->stored.name) + 1;
-        described->guesses[count++] = place_of_member(schema, field->stored.base) | (uint64_t)field->stored.step
-                                                                                        << STEP_SHIFT;
+    for (struct gathered_field *field = encoder->fields; field < encoder->fields + RECORD_MAX_FIELDS; field++) {
+        free(field->memory);
+        array_free(&field->exceptions);
     }
-    described->fields = (struct layout_record){kind, place_of_member(schema, schema->key_member)};
-    described->record =
-        (struct record){RECORD_LAYOUT,      count,          (uint32_t)(end - described->text), &described->fields,
-                        described->guesses, described->text};
+    array_free(&encoder->tails);
 }

@@ -19,14 +19,16 @@ static_assert(RECORD_MAX_FIELDS == 32 && RECORD_MAX_VALUES == 32, "released read
 #define UNCOUNTED_RECORDS UINT64_MAX
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     MAX_STORED_KINDS = 64,
     MAX_BLOCK_BYTES = 1 << 20, /* raw or stored */
     VALUE_HISTORIES = 64,
     MAX_UNSTAMPED_RECORDS = 512, /* in a block of commands. A larger one has some repeated as stamps */
-    STEP_SHIFT = 8,              /* in a guess, above its base */
-    VARINT_BITS = 7,
-    VARINT_MORE = 0x80,
+    MAX_BLOCK_RECORDS = 8192,    /* so that its columns stay in a core's cache. Format 1 had no such limit */
+    MAX_PLANES = 4,
+    ALL_AS_VARINTS = 5, /* in place of a number of planes */
+    EXCEPTION_UNIT = 8, /* in the header of a field, above that number */
+    MAX_EXCEPTION_BYTES = 12,
     /* A mask, and a varint for each field, each value, and the two counts. */
     MAX_CODED_BYTES = 16 + 10 * (RECORD_MAX_FIELDS + RECORD_MAX_VALUES + 2),
 };
@@ -52,18 +54,10 @@ static inline uint32_t block_header_check(const struct block_header *header)
     return (uint32_t)hash_bytes(header, offsetof(struct block_header, check));
 }
 
-/* What the next record of a block is guessed from. It starts at zero in each block. */
-struct history {
-    uint64_t fields[RECORD_MAX_FIELDS];
-    struct value_history {
-        uint64_t count;
-        uint64_t values[RECORD_MAX_VALUES];
-    } by_key[VALUE_HISTORIES];
+/* What the values of a record are guessed from. It starts at zero in each block. */
+struct value_history {
+    uint64_t count;
+    uint64_t values[RECORD_MAX_VALUES];
 };
-
-static inline uint32_t mask_bytes(uint64_t bits)
-{
-    return (uint32_t)((bits + 7) / 8);
-}
 
 #endif

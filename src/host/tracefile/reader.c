@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "support/messages.h"
-#include "tracefile/encoder.h"
 #include "tracefile/index.h"
 
 enum {
@@ -26,7 +25,7 @@ static bool is_valid_header(const struct block_header *header)
     return memcmp(header->magic, BLOCK_MAGIC, sizeof header->magic) == 0 &&
            header->check == block_header_check(header) && header->kind < MAX_STORED_KINDS &&
            header->raw_bytes <= MAX_BLOCK_BYTES && header->stored_bytes <= MAX_BLOCK_BYTES &&
-           header->record_count <= header->raw_bytes;
+           header->record_count <= MAX(header->raw_bytes, (uint32_t)MAX_BLOCK_RECORDS);
 }
 
 /* The offset of the first valid block header from `offset` on, or the file's size. */
@@ -183,15 +182,22 @@ static struct index_record make_index(const struct columns *columns)
     return entry;
 }
 
+static bool decode(struct block_reader *reader, size_t count, bool wants_tails)
+{
+    return (reader->stream->version < 2 ? decode_block_of_version_1 : decode_block)(
+        &reader->columns, reader->stream->kinds[reader->block->header.kind], reader->raw.items, reader->raw.count,
+        count, wants_tails);
+}
+
 bool block_read(struct block_reader *reader, const struct stream *stream, int file, struct stored_block *block,
                 size_t limit, bool wants_tails)
 {
-    const struct block_header *header = &block->header;
-    const struct stored_kind *stored = reader->kind = stream->kinds[header->kind];
+    reader->stream = stream;
+    reader->block = block;
     bool is_whole = decompress(reader, file, block);
-    size_t count = is_whole ? MIN(header->record_count, limit) : 0;
-    is_whole &= decode_block(&reader->columns, stored, reader->raw.items, header->raw_bytes, count, wants_tails);
-    if (!block->has_index && kind_is_span(stored->kind) && limit >= header->record_count) {
+    size_t count = stream->version < 2 ? MIN(block->header.record_count, limit) : block->header.record_count;
+    is_whole &= decode(reader, is_whole ? count : 0, wants_tails);
+    if (!block->has_index && count == block->header.record_count && block_is_of(stream, block, SPAN_KINDS)) {
         block->index = make_index(&reader->columns);
         block->has_index = true;
     }
@@ -200,7 +206,8 @@ bool block_read(struct block_reader *reader, const struct stream *stream, int fi
 
 void block_read_tails(struct block_reader *reader)
 {
-    decode_block(&reader->columns, reader->kind, reader->raw.items, reader->raw.count, reader->columns.count, true);
+    if (reader->columns.count)
+        decode(reader, reader->block->header.record_count, true);
 }
 
 void block_reader_free(struct block_reader *reader)

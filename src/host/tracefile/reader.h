@@ -56,11 +56,12 @@ struct block_reader {
     ZSTD_DCtx *decompressor;
     ARRAY(uint8_t) stored;
     ARRAY(uint8_t) raw;
-    const struct stored_kind *kind; /* of the latest block */
+    const struct stream *stream; /* these two of the latest block */
+    const struct stored_block *block;
 };
 
-/* Decodes the first `limit` records of a block of a known kind. False if it is damaged, and then the columns hold what
- * came before the damage. Threads may read different blocks at once. */
+/* Decodes a block of a known kind, or at least its first `limit` records. False if it is damaged, and then the columns
+ * hold what came before the damage. Threads may read different blocks at once. */
 bool block_read(struct block_reader *reader, const struct stream *stream, int file, struct stored_block *block,
                 size_t limit, bool wants_tails);
 

@@ -8,27 +8,23 @@
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include "base/array.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "support/messages.h"
-#include "tracefile/encoder.h"
 #include "tracefile/index.h"
+#include "tracefile/packer.h"
+#include "tracefile/stored_kind.h"
 
 enum {
-    BLOCK_BYTES = 128 * 1024,
-    BLOCK_ROOM = BLOCK_BYTES + MAX_CODED_BYTES + RECORD_MAX_TEXT_BYTES,
-    BLOCK_RECORDS = 8192, /* so that its columns stay in a core's cache */
+    BLOCK_BYTES = 512 * 1024,
     /* A smaller block is cheap to read, and would grow too much by an entry. */
     LEAST_INDEXED_BYTES = 512,
     INDEX_BLOCK_RECORDS = 64,
     /* Of so many commands of a device, one is repeated as stamps. A prime keeps out of step with a program's loops. */
     STAMPS_PERIOD = 127,
     STAMPED_DEVICES = 16,
-    COMPRESSION_LEVEL = 1,
-    HASTY_COMPRESSION_LEVEL = -100,
     /* The blocks that are open when a quota fills up go into its spare part, so they must be small beside that. */
     BLOCKS_IN_SPARE = 8,
     /* A stream's share of its directory. */
@@ -41,14 +37,11 @@ enum {
 static const char quota_reason[] = "left out to keep the trace within --max-size";
 
 struct open_block {
-    uint8_t *end;
-    uint32_t record_count;
     uint32_t new_events; /* what would be lost with it: all events but the spans that replace an earlier record */
     struct index_record index;
     uint8_t until_stamps[STAMPED_DEVICES];
     ARRAY(struct command_record) stamps;
-    struct history history;
-    uint8_t bytes[BLOCK_ROOM];
+    struct encoder records;
 };
 
 /* How one stream stands with its quota. */
@@ -78,9 +71,8 @@ struct stream_writer {
     off_t spare_offset;
     uint64_t spare_events;
     struct stream_outcome outcome;
-    ZSTD_CCtx *compressor;
+    struct packer packer;
     struct open_block *blocks[RECORD_KIND_COUNT];
-    uint8_t stored[sizeof(struct block_header) + ZSTD_COMPRESSBOUND(BLOCK_ROOM)];
 };
 
 static bool write_bytes(struct stream_writer *writer, const void *bytes, size_t size)
@@ -120,30 +112,20 @@ static bool take_room(struct stream_writer *writer, enum record_kind kind, size_
 
 static bool store_block(struct stream_writer *writer, enum record_kind kind, struct open_block *block)
 {
-    struct block_header header = {.kind = kind, .record_count = block->record_count};
-    memcpy(header.magic, BLOCK_MAGIC, sizeof header.magic);
-    header.raw_bytes = (uint32_t)(block->end - block->bytes);
-    size_t stored_bytes = ZSTD_compress2(writer->compressor, writer->stored + sizeof header,
-                                         sizeof writer->stored - sizeof header, block->bytes, header.raw_bytes);
-    must(!ZSTD_isError(stored_bytes));
-    header.stored_bytes = (uint32_t)stored_bytes;
-    header.check = block_header_check(&header);
-    memcpy(writer->stored, &header, sizeof header);
+    struct block_header header = pack_block(&writer->packer, kind, &block->records);
     block->index.offset = (uint64_t)writer->size + sizeof header;
     block->index.check = header.check;
-    return take_room(writer, kind, sizeof header + stored_bytes) &&
-           write_bytes(writer, writer->stored, sizeof header + stored_bytes);
+    return take_room(writer, kind, writer->packer.stored.count) &&
+           write_bytes(writer, writer->packer.stored.items, writer->packer.stored.count);
 }
 
 static void empty_block(struct open_block *block)
 {
-    block->end = block->bytes;
-    block->record_count = 0;
+    encoder_empty(&block->records);
     block->new_events = 0;
     block->index = EMPTY_INDEX;
     block->stamps.count = 0;
     memset(block->until_stamps, 0, sizeof block->until_stamps);
-    memset(&block->history, 0, sizeof block->history);
 }
 
 static ALWAYS_INLINE struct open_block *add_to_block(struct stream_writer *writer, const struct record *record)
@@ -153,14 +135,13 @@ static ALWAYS_INLINE struct open_block *add_to_block(struct stream_writer *write
         block = writer->blocks[record->kind] = NEW(struct open_block);
         empty_block(block);
     }
-    block->record_count++;
-    block->end = encode_record(block->end, &block->history, record);
+    encoder_add(&block->records, record);
     return block;
 }
 
 static bool is_full(const struct stream_writer *writer, const struct open_block *block)
 {
-    return block->end >= block->bytes + writer->block_bytes || block->record_count >= BLOCK_RECORDS;
+    return encoder_most_bytes(&block->records) >= writer->block_bytes || block->records.count == MAX_BLOCK_RECORDS;
 }
 
 /* A block of an aid causes no further one, so the recursion is one deep. */
@@ -173,14 +154,14 @@ static NOINLINE void append_aid(struct stream_writer *writer, enum record_kind k
     if (writer->allowance.quota && quota_is_full(writer->allowance.quota))
         return;
     const struct open_block *block = add_to_block(writer, &(struct record){.kind = kind, .fields = fields});
-    if (is_full(writer, block) || (kind == RECORD_INDEX && block->record_count == INDEX_BLOCK_RECORDS))
+    if (is_full(writer, block) || (kind == RECORD_INDEX && block->records.count == INDEX_BLOCK_RECORDS))
         flush_kind(writer, kind);
 }
 
 static void append_aids(struct stream_writer *writer, const struct open_block *stored)
 {
     bool is_indexed = (uint64_t)writer->size - stored->index.offset >= LEAST_INDEXED_BYTES;
-    for (size_t i = 0; i < stored->stamps.count && stored->record_count > MAX_UNSTAMPED_RECORDS; i++)
+    for (size_t i = 0; i < stored->stamps.count && stored->records.count > MAX_UNSTAMPED_RECORDS; i++)
         append_aid(writer, RECORD_STAMPS, &stored->stamps.items[i]);
     if (is_indexed)
         append_aid(writer, RECORD_INDEX, &stored->index);
@@ -189,7 +170,7 @@ static void append_aids(struct stream_writer *writer, const struct open_block *s
 static NOINLINE void flush_kind(struct stream_writer *writer, enum record_kind kind)
 {
     struct open_block *block = writer->blocks[kind];
-    if (!block || !block->record_count)
+    if (!block || !block->records.count)
         return;
     off_t offset = writer->size;
     if (writer->outcome.error || !store_block(writer, kind, block)) {
@@ -217,8 +198,7 @@ static void flush_definitions(struct stream_writer *writer)
 
 void stream_set_haste(struct stream_writer *writer, bool is_hasty)
 {
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
-                           is_hasty ? HASTY_COMPRESSION_LEVEL : COMPRESSION_LEVEL);
+    writer->packer.is_hasty = is_hasty;
 }
 
 /* Each text gets an equal share of the room. */
@@ -340,9 +320,6 @@ static struct stream_writer *make_writer(int file)
     struct stream_writer *writer = NEW(struct stream_writer);
     writer->file = file;
     writer->block_bytes = BLOCK_BYTES;
-    writer->compressor = must_have(ZSTD_createCCtx());
-    stream_set_haste(writer, false);
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
     return writer;
 }
 
@@ -412,12 +389,14 @@ static bool write_last_words(struct stream_writer *writer, const struct stream_o
 static void free_writer(struct stream_writer *writer)
 {
     for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
-        if (writer->blocks[kind])
-            array_free(&writer->blocks[kind]->stamps);
+        if (!writer->blocks[kind])
+            continue;
+        array_free(&writer->blocks[kind]->stamps);
+        encoder_free(&writer->blocks[kind]->records);
         free(writer->blocks[kind]);
     }
     map_free(&writer->allowance.left_out_open, NULL);
-    ZSTD_freeCCtx(writer->compressor);
+    packer_free(&writer->packer);
     free(writer);
 }
 

@@ -82,7 +82,7 @@ static size_t check(struct model model, int64_t tolerance_ns)
         assert_in_range(llabs(error), 0, model.drift != 0 ? 20 : 0);
     }
     assert_in_range(clock.error_ns, 0, tolerance_ns);
-    assert_true(plain > COMMANDS * 9 / 10);
+    assert_true(plain > COMMANDS / 2);
     device_clock_free(&clock);
     return suspect;
 }

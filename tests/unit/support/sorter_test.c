@@ -56,5 +56,37 @@ TEST(without_a_temporary_file_it_sorts_in_memory)
     assert_int_equal(check_order(MANY, 1000), 1);
 }
 
-RUN_TESTS(cmocka_unit_test(items_come_in_order_and_equal_ones_as_they_came),
+/* Each item comes at most `lateness` places late. Returns whether anything was spilled. */
+static bool check_draining(int64_t lateness)
+{
+    uint64_t seed = 2;
+    struct sorter sorter = SORTER_OF(struct item);
+    int64_t seen = 0;
+    int64_t last = INT64_MIN;
+    for (int64_t i = 1; i <= MANY; i++) {
+        SORTER_ADD(&sorter, struct item, {i - (int64_t)random_below(&seed, (uint64_t)lateness), 0}, i);
+        if (i % 5000 && i < MANY)
+            continue;
+        for (const struct item *item = sorter_first(&sorter); item && (i == MANY || item->key.first <= i - lateness);
+             item = sorter_next(&sorter)) {
+            assert_true(item->key.first >= last);
+            last = item->key.first;
+            seen++;
+        }
+        sorter_forget_read(&sorter);
+    }
+    assert_int_equal(seen, MANY);
+    bool has_spilled = sorter.file;
+    sorter_free(&sorter);
+    return has_spilled;
+}
+
+TEST(what_is_settled_can_be_taken_out_while_more_comes)
+{
+    assert_false(check_draining(1000));
+    assert_true(check_draining(MANY));
+}
+
+RUN_TESTS(cmocka_unit_test(what_is_settled_can_be_taken_out_while_more_comes),
+          cmocka_unit_test(items_come_in_order_and_equal_ones_as_they_came),
           cmocka_unit_test(without_a_temporary_file_it_sorts_in_memory))

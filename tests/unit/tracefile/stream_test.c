@@ -5,7 +5,6 @@
 
 #include "scratch_stream.h"
 #include "testing.h"
-#include "tracefile/encoder.h"
 
 enum {
     RECORDS = 30000
@@ -152,7 +151,7 @@ TEST(counts_that_a_full_disk_refuses_are_counted)
     scratch_remove(&scratch);
 }
 
-TEST(the_decoder_stays_inside_any_bytes)
+TEST(the_decoders_stay_inside_any_bytes)
 {
     struct described_kind calls;
     struct stored_kind stored;
@@ -166,16 +165,74 @@ TEST(the_decoder_stays_inside_any_bytes)
         uint8_t *bytes = calloc(size + MAX_CODED_BYTES, 1);
         for (size_t i = 0; i < size; i++)
             bytes[i] = (uint8_t)random_magnitude(&seed);
-        bool is_whole = decode_block(&columns, &stored, bytes, size, 1, true);
+        bool is_whole = (round % 2 ? decode_block : decode_block_of_version_1)(&columns, &stored, bytes, size, 1, true);
         assert_int_equal(columns.count, is_whole);
         const struct tail *tail = columns.tails.items;
-        assert_true(!is_whole || ((uint8_t *)tail->text + tail->text_bytes <= bytes + size &&
-                                  tail->value_count <= RECORD_MAX_VALUES));
+        assert_true(
+            !is_whole || !tail->text_bytes ||
+            ((uint8_t *)tail->text + tail->text_bytes <= bytes + size && tail->value_count <= RECORD_MAX_VALUES));
         accepted += is_whole;
         free(bytes);
     }
     assert_in_range(accepted, 1000, 49000);
     columns_free(&columns);
+}
+
+struct shaped {
+    uint64_t seed;
+    uint64_t count;
+    uint64_t words[RECORD_MAX_FIELDS];
+};
+
+/* Each field moves by steps of a size of its own, often or seldom, and now and then leaps. */
+static void move_on(struct shaped *shaped, uint64_t round)
+{
+    for (uint64_t i = 0; i < WORDS_IN(dispatch_record); i++) {
+        uint64_t habit = round * RECORD_MAX_FIELDS + i;
+        uint64_t size = UINT64_C(1) << random_below(&habit, 36);
+        uint64_t rarity = UINT64_C(1) << 3 * random_below(&habit, 5);
+        if (random_below(&shaped->seed, rarity) == 0)
+            shaped->words[i] += random_below(&shaped->seed, 200) ? random_below(&shaped->seed, size) - size / 2
+                                                                 : random_magnitude(&shaped->seed);
+    }
+    shaped->count++;
+}
+
+enum {
+    SHAPED_RECORDS = 3 * MAX_BLOCK_RECORDS
+};
+
+static uint64_t round_of(const struct shaped *shaped)
+{
+    return 63 - (uint64_t)__builtin_clzll(shaped->count + 1);
+}
+
+static void check_shaped(const struct record *record, void *user)
+{
+    struct shaped *shaped = user;
+    move_on(shaped, round_of(shaped));
+    assert_memory_equal(record->fields, shaped->words, sizeof(struct dispatch_record));
+}
+
+/* In blocks of 1, 2, 4 and more records. */
+TEST(columns_of_any_width_come_back_as_they_were)
+{
+    struct scratch scratch = scratch_create();
+    for (struct shaped shaped = {.seed = 9}; shaped.count < SHAPED_RECORDS;) {
+        uint64_t round = round_of(&shaped);
+        move_on(&shaped, round);
+        stream_append(scratch.writer, &(struct record){RECORD_DISPATCH, .fields = shaped.words});
+        if (round_of(&shaped) != round)
+            stream_flush(scratch.writer);
+    }
+    assert_int_equal(stream_close(scratch.writer, &(struct ending_record){0}).error, 0);
+    struct stream stream;
+    struct shaped read = {.seed = 9};
+    assert_int_equal(stream_open(&stream, scratch.path), STREAM_OK);
+    stream_read(&stream, KIND_BIT(RECORD_DISPATCH), check_shaped, &read);
+    assert_true(read.count == SHAPED_RECORDS && !stream.damaged_parts);
+    stream_free(&stream);
+    scratch_remove(&scratch);
 }
 
 static void append_block(FILE *file, uint32_t kind, const uint8_t *raw, size_t raw_bytes)
@@ -225,7 +282,7 @@ static bool is_read(uint32_t kind, size_t raw_bytes, uint8_t value_count, uint16
 {
     struct scratch scratch = write_stream(0, 1);
     uint8_t *raw = calloc(raw_bytes, 1);
-    memcpy(raw, (uint8_t[]){0x02, value_count, (uint8_t)(text_bytes | 0x80), (uint8_t)(text_bytes >> 7)}, 4);
+    memcpy(raw, (uint8_t[]){0, 0, 1, value_count, (uint8_t)(text_bytes | 0x80), (uint8_t)(text_bytes >> 7)}, 6);
     FILE *file = fopen(scratch.path, "ae");
     append_block(file, kind, raw, raw_bytes);
     fclose(file);
@@ -255,4 +312,6 @@ RUN_TESTS(cmocka_unit_test(counts_that_a_full_disk_refuses_are_counted),
           cmocka_unit_test(any_records_come_back_as_they_were),
           cmocka_unit_test(a_stream_cut_anywhere_reads_up_to_the_cut_and_says_so),
           cmocka_unit_test(a_flipped_bit_costs_one_block_and_never_gives_a_wrong_record),
-          cmocka_unit_test(the_decoder_stays_inside_any_bytes), cmocka_unit_test(kinds_and_fields_are_matched_by_name))
+          cmocka_unit_test(the_decoders_stay_inside_any_bytes),
+          cmocka_unit_test(columns_of_any_width_come_back_as_they_were),
+          cmocka_unit_test(kinds_and_fields_are_matched_by_name))
