@@ -9,6 +9,14 @@ enum {
     FIRST_CAPACITY = 16
 };
 
+static size_t find_free_slot(struct symbol *const *slots, size_t capacity, uint32_t hash)
+{
+    size_t index = hash & (capacity - 1);
+    while (slots[index])
+        index = (index + 1) & (capacity - 1);
+    return index;
+}
+
 static bool grow(struct symbols *symbols)
 {
     size_t capacity = symbols->capacity ? 2 * symbols->capacity : FIRST_CAPACITY;
@@ -16,12 +24,8 @@ static bool grow(struct symbols *symbols)
     if (!slots)
         return false;
     for (size_t i = 0; i < symbols->capacity; i++) {
-        if (!symbols->slots[i])
-            continue;
-        size_t index = symbols->slots[i]->hash & (capacity - 1);
-        while (slots[index])
-            index = (index + 1) & (capacity - 1);
-        slots[index] = symbols->slots[i];
+        if (symbols->slots[i])
+            slots[find_free_slot(slots, capacity, symbols->slots[i]->hash)] = symbols->slots[i];
     }
     free(symbols->slots);
     symbols->slots = slots;
@@ -31,7 +35,7 @@ static bool grow(struct symbols *symbols)
 
 struct symbol *symbols_intern(struct symbols *symbols, const char *text, size_t length)
 {
-    if (2 * symbols->count >= symbols->capacity && !grow(symbols))
+    if (!symbols->capacity && !grow(symbols))
         return NULL;
     uint32_t hash = (uint32_t)(hash_bytes(text, length) * GOLDEN_RATIO_64 >> 32);
     size_t index = hash & (symbols->capacity - 1);
@@ -40,6 +44,11 @@ struct symbol *symbols_intern(struct symbols *symbols, const char *text, size_t 
             return symbol;
     }
 
+    if (2 * symbols->count >= symbols->capacity) { /* only now: a look-up may lie inside what is being timed */
+        if (!grow(symbols))
+            return NULL;
+        index = find_free_slot(symbols->slots, symbols->capacity, hash);
+    }
     struct symbol *symbol = arena_take(&symbols->arena, sizeof *symbol + length + 1);
     if (!symbol)
         return NULL;
