@@ -336,3 +336,10 @@ def test_a_process_that_finds_no_recorder_survives_a_closed_stderr():
     late = subprocess.run(["env", *variables, *program("synthetic", "kept")], stderr=writing)
     os.close(writing)
     assert late.returncode == 0
+
+
+def test_a_program_with_a_libpitot_of_its_own_gets_the_recorders():
+    os.mkdir("own")
+    Path("own/libpitot.so.1").write_text("of another release")
+    record(program("synthetic", "named", "k", 1), env={"LD_LIBRARY_PATH": os.path.abspath("own")})
+    assert column("SELECT name FROM dispatches") == ["k"]
