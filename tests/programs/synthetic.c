@@ -18,6 +18,7 @@ enum {
     WAIT,
     ALLOCATE,
     RELEASE,
+    BUILD,
 };
 
 static pitot_runtime *runtime;
@@ -41,6 +42,7 @@ static void start(void)
         [WAIT] = {.name = "wait", .role = PITOT_ROLE_WAIT},
         [ALLOCATE] = {.name = "allocate", .role = PITOT_ROLE_MEMORY},
         [RELEASE] = {.name = "release", .role = PITOT_ROLE_MEMORY},
+        [BUILD] = {.name = "build", .role = PITOT_ROLE_BUILD},
     };
     static const pitot_runtime_info info = {sizeof info, "synthetic",          1,       NULL, 0,
                                             operations,  COUNT_OF(operations), &runtime};
@@ -424,6 +426,65 @@ static void hidden(void)
     }
 }
 
+/* After each of two builds, a kernel of one name is held up at its first launch. So is a later launch. */
+static void rebuilt(void)
+{
+    start();
+    launch("early", 100);
+    TIMES (3) {
+        pitot_frame frame;
+        pitot_call_enter(&frame, runtime, i < 2 ? BUILD : WAIT, NULL);
+        usleep(2000);
+        pitot_call_exit(&frame, 0, 0);
+        pitot_span span = begin_kernel("namesake", queue);
+        uint64_t submit_ns = clock_ns();
+        usleep(30000);
+        uint64_t start_ns = clock_ns();
+        pitot_span_end(span, PITOT_STATE_DONE, &(pitot_device_times){submit_ns, submit_ns, start_ns, start_ns + 1});
+    }
+}
+
+/* The device waits as long before each of so many kernels. */
+static void scattered(void)
+{
+    start();
+    TIMES (count()) {
+        usleep(2000);
+        launch(numbered("kernel", i), 100);
+    }
+}
+
+/* Ten epochs of so many launches in all, a few of them in flight at any time. Half of each lies in a range. One kernel
+ * runs throughout another queue's third epoch. With "faults", one never ends, and a buffer is never released. */
+static void epochs(void)
+{
+    uint32_t other_queue;
+    pitot_span in_flight[4] = {0};
+    start();
+    pitot_queue_add(device, &other_queue);
+    for (long epoch = 0; epoch < 10; epoch++) {
+        pitot_span buffer = allocate(1024 << epoch);
+        pitot_span beside =
+            epoch == 2 || (epoch == 4 && has_argument("faults")) ? begin_kernel("beside", other_queue) : 0;
+        uint64_t beside_ns = clock_ns();
+        pitot_range_push("train");
+        TIMES (count() / 10) {
+            if (in_flight[i % 4])
+                run_kernel(in_flight[i % 4], 100);
+            if (i == times / 2)
+                pitot_range_pop();
+            in_flight[i % 4] = begin_kernel(i % 3 ? "work" : "other", queue);
+        }
+        usleep(25000);
+        if (epoch == 2)
+            end_kernel(beside, beside_ns);
+        if (epoch != 1 || !has_argument("faults"))
+            release(buffer);
+    }
+    TIMES (4)
+        run_kernel(in_flight[i], 100);
+}
+
 /* So many kernels, each of its own name, never end, and nor does the wait for them. Before that the device idles. */
 static void hang(void)
 {
@@ -460,9 +521,11 @@ static void worker(void)
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(same),     SCENARIO(named),       SCENARIO(children),   SCENARIO(zombies), SCENARIO(processes),
-    SCENARIO(threads),  SCENARIO(queues),      SCENARIO(kernels),    SCENARIO(steps),   SCENARIO(recursive),
-    SCENARIO(requests), SCENARIO(overlapping), SCENARIO(outlasting), SCENARIO(spike),   SCENARIO(buffers),
-    SCENARIO(stacks),   SCENARIO(checkpoints), SCENARIO(loading),    SCENARIO(resting), SCENARIO(hidden),
-    SCENARIO(hang),     SCENARIO(worker),      SCENARIO(kept),       SCENARIO(weights), {0},
+    SCENARIO(same),        SCENARIO(named),     SCENARIO(children),  SCENARIO(zombies),
+    SCENARIO(processes),   SCENARIO(threads),   SCENARIO(queues),    SCENARIO(kernels),
+    SCENARIO(steps),       SCENARIO(recursive), SCENARIO(requests),  SCENARIO(overlapping),
+    SCENARIO(outlasting),  SCENARIO(spike),     SCENARIO(buffers),   SCENARIO(stacks),
+    SCENARIO(checkpoints), SCENARIO(loading),   SCENARIO(resting),   SCENARIO(hidden),
+    SCENARIO(hang),        SCENARIO(worker),    SCENARIO(kept),      SCENARIO(weights),
+    SCENARIO(epochs),      SCENARIO(rebuilt),   SCENARIO(scattered), {0},
 };

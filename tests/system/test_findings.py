@@ -349,3 +349,13 @@ def test_work_that_has_only_just_begun_is_no_fault_of_a_live_program():
         wait_until(lambda: rows("SELECT 1 FROM dispatches WHERE state = 'unfinished'"))
         costs = [each["cost_ns"] for each in findings("unfinished-work")]
         assert all(cost_ns >= 1e9 for cost_ns in costs)
+
+
+def test_a_kernel_of_a_later_build_has_a_first_launch_of_its_own():
+    record(program("synthetic", "rebuilt"))
+    assert [(each["subject"], each["count"]) for each in findings("first-launch-compile")] == [("namesake", 2)]
+
+
+def test_idle_time_that_no_place_has_most_of_says_so():
+    record(program("synthetic", "scattered", 100))
+    assert findings("device-idle")[0]["where"].endswith(", among other places")

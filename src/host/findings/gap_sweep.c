@@ -1,10 +1,13 @@
 /* The sweep over one device's commands. It puts each moment of a gap down to a cause. */
 #include "findings/gap_sweep.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "support/messages.h"
 #include "views/histogram.h"
 
+#define LEAST_BUILD_NS NS_PER_MS
 #define COMPILE_NS (20 * NS_PER_MS) /* a first launch that takes longer to start was being compiled */
 
 /* As far as the sweep has come. */
@@ -33,10 +36,11 @@ struct sweep {
     struct sorter *calls;
     int64_t swept_ns;
     struct tallies *tallies;
+    struct tally *latest_tallies[RULE_IDLE_IN_CALL + 1]; /* by rule */
     const struct device *device;
     const struct shared_device *shared;
     const struct intervals *unseen;
-    struct map launched; /* the variants so far */
+    struct map launched; /* the variants since the latest build, which may have made new kernels of the same names */
     struct map threads;
     struct host_thread *latest_thread;
     struct host_thread *launcher; /* of the latest command; NULL before the first */
@@ -54,11 +58,15 @@ struct sweep {
     ARRAY(struct call_time) pending_calls; /* that the device waited for */
 };
 
-static struct tally *tally_of(const struct sweep *sweep, enum rule rule, const char *subject, const char *stack)
+static struct tally *tally_of(struct sweep *sweep, enum rule rule, const char *subject, const char *stack)
 {
+    struct tally **latest = &sweep->latest_tallies[rule];
+    if (LIKELY(*latest && (*latest)->key.subject == subject && (*latest)->key.stack == stack))
+        return *latest;
     const struct device *device = sweep->device;
     int64_t detail = rule == RULE_IDLE_IN_CALL ? name_id(device->name) : 0;
-    return tally_for(sweep->tallies, (struct tally_key){rule, device->runtime, subject, stack, detail, device->id});
+    return *latest =
+               tally_for(sweep->tallies, (struct tally_key){rule, device->runtime, subject, stack, detail, device->id});
 }
 
 static struct host_thread *thread_of(struct sweep *sweep, int64_t tid)
@@ -85,6 +93,8 @@ static void take_call(struct sweep *sweep, const struct host_call *call)
     struct host_thread *thread = thread_of(sweep, call->tid);
     if (call->end_ns > thread->outermost.end_ns)
         thread->outermost = *call;
+    if (UNLIKELY(call->operation->role == PITOT_ROLE_BUILD) && call->end_ns - call->start_ns > LEAST_BUILD_NS)
+        map_free(&sweep->launched, NULL);
     if (call->operation->role == PITOT_ROLE_BUILD)
         sweep->build_until_ns = MAX(sweep->build_until_ns, call->end_ns);
     else if (call->operation->role != PITOT_ROLE_WAIT && call->has_launched)
@@ -162,7 +172,6 @@ static void explain_gap(struct sweep *sweep, const struct device_command *comman
                         const struct example *example)
 {
     struct pending_idle *pending = &sweep->pending;
-    advance(sweep, within(command->queued_ns, sweep->busy_until_ns, command->start_ns));
     int64_t queued_ns = MIN(sweep->now_ns, command->start_ns);
     int64_t submit_ns = within(command->submit_ns, queued_ns, command->start_ns);
     submit_ns = submit_ns - queued_ns > LAUNCH_GAP_NS ? submit_ns : queued_ns;
@@ -179,9 +188,8 @@ static void explain_gap(struct sweep *sweep, const struct device_command *comman
     int64_t end_ns = was_compiled ? submit_ns : command->start_ns;
     if (end_ns - sweep->busy_until_ns >= pending->longest_ns) {
         pending->longest_ns = end_ns - sweep->busy_until_ns;
-        pending->longest = *example;
-        pending->longest.gap_start_ns = sweep->busy_until_ns;
-        pending->longest.gap_end_ns = end_ns;
+        pending->longest = (struct example){
+            sweep->process, command->tid, command->launch_ns, command->stack, NULL, sweep->busy_until_ns, end_ns};
     }
 }
 
@@ -218,7 +226,7 @@ static void commit_idle(struct sweep *sweep, const struct device_command *kernel
     sweep->counted_until_ns += longer_ns;
     sweep->idle->base += longer_ns;
     sweep->tallies->active_ns = add_saturating(sweep->tallies->active_ns, longer_ns);
-    sweep->pending = (struct pending_idle){0};
+    memset(&sweep->pending, 0, offsetof(struct pending_idle, longest));
     sweep->pending_calls.count = 0;
 }
 
@@ -238,8 +246,10 @@ static void note_overhead(struct sweep *sweep, const struct device_command *comm
 
 static void sweep_command(struct sweep *sweep, const struct device_command *command)
 {
-    if (!sweep->launcher)
-        sweep->now_ns = sweep->busy_until_ns = MAX(command->launch_ns, sweep->process->from_ns);
+    if (UNLIKELY(!sweep->launcher)) {
+        sweep->now_ns = MAX(command->launch_ns, sweep->process->from_ns);
+        sweep->busy_until_ns = MAX(sweep->busy_until_ns, sweep->now_ns);
+    }
     sweep->launcher = thread_of(sweep, command->tid);
     struct example example = {sweep->process, command->tid, command->launch_ns, command->stack,
                               .kernel = command->is_kernel ? command->name : NULL};
@@ -247,6 +257,8 @@ static void sweep_command(struct sweep *sweep, const struct device_command *comm
     if (has_gap && may_hide_work(sweep, command->start_ns))
         has_gap = sweep->is_counting = false;
     int64_t gap_ns = has_gap ? MIN(idle_between(sweep, sweep->busy_until_ns, command->start_ns), LAUNCH_GAP_NS) : 0;
+    if (has_gap) /* it takes in the builds before this launch */
+        advance(sweep, within(command->queued_ns, sweep->busy_until_ns, command->start_ns));
     /* Before a window, it may have been launched already. */
     bool is_first = command->is_kernel && !sweep->process->from_ns && !map_get(&sweep->launched, command->variant);
     if (is_first)
@@ -286,6 +298,8 @@ __attribute__((flatten)) void device_work_sweep(struct device_work *work, int64_
          command && command->start_ns < settled_ns; command = sorter_next(&work->commands)) {
         if (UNLIKELY(command->is_untimed))
             sweep->untimed_at_ns = command->launch_ns;
+        else if (UNLIKELY(command->is_bystander))
+            sweep->busy_until_ns = MAX(sweep->busy_until_ns, command->end_ns);
         else
             sweep_command(sweep, command);
     }

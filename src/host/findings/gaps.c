@@ -72,6 +72,10 @@ static uint64_t variant_of(const struct batch *kernels, size_t row)
 
 static void add_commands(struct device_work *work, const struct batch *batch)
 {
+    ARRAY_EACH (other, &batch->bystanders) {
+        if (other->device == work->device)
+            SORTER_ADD(&work->commands, struct device_command, other->ran.start, other->ran.end, .is_bystander = true);
+    }
     bool is_kernel = batch->kind == RECORD_DISPATCH;
     for (size_t row = 0; row < batch->count; row++) {
         if (batch->device[row] != work->device)

@@ -141,7 +141,7 @@ static const char *place_of(const struct probe *probe)
                                : probe->example->kernel;
 }
 
-static const struct probe *most_typical(const struct probe *probes, size_t count)
+static const struct probe *most_typical(const struct probe *probes, size_t count, bool *has_majority)
 {
     const struct probe *best = probes;
     size_t most = 0;
@@ -152,6 +152,7 @@ static const struct probe *most_typical(const struct probe *probes, size_t count
         best = votes > most ? &probes[i] : best;
         most = MAX(most, votes);
     }
+    *has_majority = 2 * most >= count;
     return best;
 }
 
@@ -179,8 +180,12 @@ void places_describe(struct trace *trace, const struct placing *placings, size_t
             must(array_push(&search.probes, (struct probe){.example = &placings[i].examples[j]}));
     }
     find_ranges(&search, trace);
-    for (size_t i = 0, first = 0; i < count && search.probes.items; first += placings[i++].example_count)
-        *placings[i].where = describe(most_typical(search.probes.items + first, placings[i].example_count));
+    for (size_t i = 0, first = 0; i < count && search.probes.items; first += placings[i++].example_count) {
+        bool has_majority;
+        char *place = describe(most_typical(search.probes.items + first, placings[i].example_count, &has_majority));
+        *placings[i].where = place ? format_string("%s%s", place, has_majority ? "" : ", among other places") : NULL;
+        free(place);
+    }
     array_free(&search.probes);
     array_free(&search.by_start);
 }

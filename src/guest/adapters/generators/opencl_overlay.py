@@ -152,7 +152,8 @@ HOOKS = by_name({
 
 ROLES = {
     "WAIT": "clFinish|clWaitForEvents",
-    "BUILD": "clBuildProgram|clCompileProgram",
+    # PoCL compiles every kernel when it is asked for a program's binaries, as PyOpenCL does after each build.
+    "BUILD": "clBuildProgram|clCompileProgram|clLinkProgram|clGetProgramInfo",
     "MEMORY": r"clCreate(Buffer|Image|Pipe)\w*|clReleaseMemObject|clSVM(Alloc|Free)\w*|cl\w*Mem(Alloc|\w*Free)INTEL",
     "PROBE": "clGet(Platform|Device)(IDs|Info)|clCreateContextFromType",
 }
