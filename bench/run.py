@@ -9,10 +9,12 @@ import counters
 import cuda
 import hip
 import programs
+import release
 import runtimes
 import scaling
 import sdk
 import tracing
+import windows
 from measuring import Setup
 
 BENCHMARKS = {
@@ -25,6 +27,9 @@ BENCHMARKS = {
     "hip": hip.run,
     "cuda": cuda.run,
     "answers": answers.run,
+    "windows": windows.run,
+    "release-reading": release.reading,
+    "release-recording": release.recording,
     "gate": answers.gate,
     "scaling": scaling.launches,
     "shapes": scaling.shapes,
