@@ -11,8 +11,10 @@ static ALWAYS_INLINE void copy_item(char *to, const char *from, size_t size)
     memmove(to + size - sizeof(struct sort_key), from + size - sizeof(struct sort_key), sizeof(struct sort_key));
 }
 
-/* Merges the later items into those from `first` to `end`, which have room behind them. Those that stay are not moved. */
-static ALWAYS_INLINE void merge_back(const char *first, char *end, const char *later, const char *later_end, size_t size)
+/* Merges the later items into those from `first` to `end`, which have room behind them. Those that stay are not moved.
+ */
+static ALWAYS_INLINE void merge_back(const char *first, char *end, const char *later, const char *later_end,
+                                     size_t size)
 {
     char *to = end + (later_end - later);
     while (later < later_end && first < end) {

@@ -34,7 +34,8 @@ static void place_rows(struct batch_groups *groups, const struct batch *batch)
         uint64_t number = group_key_number(key.name, key.qualifier);
         uint32_t place = (uint32_t)(uintptr_t)map_get(&places, number);
         if (UNLIKELY(!place)) {
-            must(array_push(&groups->all, (struct row_group){key, .first_row = row}) && map_put(&places, number, (void *)groups->all.count));
+            must(array_push(&groups->all, (struct row_group){key, .first_row = row}) &&
+                 map_put(&places, number, (void *)groups->all.count));
             place = (uint32_t)groups->all.count;
         }
         do
