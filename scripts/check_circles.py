@@ -13,10 +13,6 @@ Uses = dict[Path, dict[Path, str]]  # for each file, the files that it uses, wit
 
 # These still have circles. Strike a folder out once it has none, and add no other.
 EXCEPTIONS = {
-    "guest/adapters/cuda",
-    "guest/adapters/hip",
-    "guest/adapters/openmp",
-    "guest/adapters/vulkan",
     "host/cli",
     "host/events",
     "host/inputs",

@@ -6,8 +6,8 @@
 
 #include "adapters/correlation/allocations.h"
 #include "adapters/cuda/activity.h"
-#include "adapters/cuda/injection.h"
 #include "adapters/cuda/launches.h"
+#include "adapters/cuda/runtime.h"
 
 struct call {
     const struct function *function; /* NULL between calls */

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "adapters/cuda/activity.h"
-#include "adapters/cuda/injection.h"
 #include "adapters/cuda/library.h"
+#include "adapters/cuda/runtime.h"
 #include "base/lock.h"
 #include "base/map.h"
 #include "base/private_api.h"

@@ -2,27 +2,13 @@
 #include "adapters/cuda/injection.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "adapters/cuda/activity.h"
 #include "adapters/cuda/calls.h"
 #include "adapters/cuda/devices.h"
 #include "adapters/cuda/functions.h"
 #include "base/private_api.h"
-
-pitot_runtime *cuda_runtime;
-
-void cuda_warn(const char *format, ...)
-{
-    struct message message;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message.text, sizeof message.text, format, arguments);
-    va_end(arguments);
-    (void)pitot_runtime_warn(cuda_runtime, message.text);
-}
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {

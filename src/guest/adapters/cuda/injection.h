@@ -2,16 +2,9 @@
 #ifndef ADAPTERS_CUDA_INJECTION_H
 #define ADAPTERS_CUDA_INJECTION_H
 
-#include <pitot/runtime.h>
-
-#include "adapters/cuda/library.h"
-#include "base/compiler.h"
-
-extern pitot_runtime *cuda_runtime;
+#include "adapters/cuda/runtime.h"
 
 /* Always says that it has succeeded: what cannot be traced is a warning, and never the program's problem. */
 PITOT_API int InitializeInjection(void);
-
-COLD PRINTF_LIKE(1) void cuda_warn(const char *format, ...);
 
 #endif

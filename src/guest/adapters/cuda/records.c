@@ -4,7 +4,7 @@
 
 #include "adapters/correlation/names.h"
 #include "adapters/cuda/devices.h"
-#include "adapters/cuda/injection.h"
+#include "adapters/cuda/runtime.h"
 #include "adapters/cuda/work.h"
 
 /* What the latest record of a buffer had, since the next is most often alike. */

@@ -73,7 +73,10 @@ MEMBERS = {
 
 def _launch(*members: str) -> Hook:
     return Hook(
-        before=("struct launching_call launch = {{" + ", ".join(members) + "}};", "launch_begin(&launch);"),
+        before=(
+            "struct launching_call launch = {{" + ", ".join(members) + "}};",
+            "launch_begin(&launch, activity_start());",
+        ),
         after=("launch_end(&launch, status);",),
     )
 

@@ -7,14 +7,14 @@ from wrappers import Hook, after, before, by_name, instead
 
 def _command(begin: str, blocking: str, *then: str) -> Hook:
     changed = f"&num_events_in_wait_list, &event_wait_list, {'&' + blocking if blocking else 'NULL'}"
-    settle = (f"if ({blocking} || enqueue.was_blocking) completion_race_settle(1, &enqueue.event);",) if blocking else ()
+    settle = f"if ({blocking} || enqueue.was_blocking) completion_race_settle(1, &enqueue.event);"
     return Hook(
         before=(
             "struct enqueue_call enqueue;",
             f"event = {begin};",
             f"if (UNLIKELY(enqueue.counted)) enqueue_serialize(&enqueue, {changed});",
         ),
-        after=("status = enqueue_returned(&enqueue, status);", *then, *settle),
+        after=("status = enqueue_returned(&enqueue, status);", *then, *([settle] if blocking else [])),
         changes_status=bool(blocking),
     )
 

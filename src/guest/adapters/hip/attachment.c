@@ -29,12 +29,6 @@ struct dispatch_table {
     void *slots[];
 };
 
-union hip_table hip_next = {.size = sizeof hip_next};
-void *hip_library;
-unsigned hip_release;
-pitot_runtime *hip_runtime;
-FAST_THREAD_LOCAL bool hip_is_in_call;
-
 static struct lock lock; /* a leaf; guards the route, and all that is fixed with it */
 static enum route route;
 

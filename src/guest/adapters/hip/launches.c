@@ -5,7 +5,6 @@
 
 #include "adapters/correlation/id_join.h"
 #include "adapters/correlation/names.h"
-#include "adapters/hip/activity.h"
 
 enum {
     DIRECTIONS = 8, /* an id is a serial number, a device and a direction, as digits */
@@ -15,9 +14,9 @@ static FAST_THREAD_LOCAL struct launching_call *current;
 static _Atomic uint64_t last_serial;
 static atomic_int latest_device;
 
-void launch_begin(struct launching_call *launch)
+void launch_begin(struct launching_call *launch, bool is_followed)
 {
-    launch->is_followed = activity_start();
+    launch->is_followed = is_followed;
     if (launch->is_followed)
         current = launch;
 }

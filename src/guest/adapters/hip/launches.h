@@ -38,7 +38,8 @@ struct launching_call {
     const pitot_name *name;
 };
 
-void launch_begin(struct launching_call *launch);
+/* `is_followed` is what activity_start() gave. */
+void launch_begin(struct launching_call *launch, bool is_followed);
 void launch_end(struct launching_call *launch, int32_t status);
 
 /* 0 unless the thread is in a launch that has no id yet. */

@@ -2,8 +2,8 @@
 #ifndef ADAPTERS_HIP_STREAMS_H
 #define ADAPTERS_HIP_STREAMS_H
 
-#include "adapters/hip/attachment.h"
 #include "adapters/hip/objects.h"
+#include "adapters/hip/runtime.h"
 
 enum {
     MAX_DEVICES = 256

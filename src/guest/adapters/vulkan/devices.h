@@ -6,7 +6,8 @@
 
 #include <pitot/memory.h>
 
-#include "adapters/vulkan/layer.h"
+#include "adapters/vulkan/chains.h"
+#include "adapters/vulkan/instances.h"
 #include "adapters/vulkan/timer.h"
 #include "base/array.h"
 #include "base/lock.h"
@@ -101,11 +102,6 @@ extern owner_list vulkan_devices;
 static inline struct device *device_of(const void *handle)
 {
     return owner_find(&vulkan_devices, handle);
-}
-
-static inline PFN_vkVoidFunction *table_slot(struct vulkan_table *table, const struct vulkan_command *command)
-{
-    return (PFN_vkVoidFunction *)((char *)table + command->offset);
 }
 
 VkResult device_create(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "adapters/vulkan/chains.h"
+
 enum {
     MAX_TIME_DOMAINS = 16
 };

@@ -2,7 +2,7 @@
 #ifndef ADAPTERS_VULKAN_FEATURES_H
 #define ADAPTERS_VULKAN_FEATURES_H
 
-#include "adapters/vulkan/layer.h"
+#include "adapters/vulkan/instances.h"
 #include "base/array.h"
 
 /* Set `info` to a copy of the program's, and leave the rest zero. */

@@ -1,0 +1,38 @@
+/* OpenMP as it is registered with libpitot. */
+#include "adapters/openmp/runtime.h"
+
+pitot_runtime *openmp_runtime;
+
+static const pitot_parameter on_device[] = {{"device_num", PITOT_TYPE_SIGNED}, {"bytes", PITOT_TYPE_UNSIGNED}};
+
+static const pitot_operation_info operations[OPERATION_COUNT] = {
+    [WAIT_AT_BARRIER] = {.name = "omp_barrier"},
+    [WAIT_AT_IMPLICIT_BARRIER] = {.name = "omp_implicit_barrier"},
+    [WAIT_AT_REGION_END] = {.name = "omp_parallel_join"},
+    [WAIT_FOR_TASKS] = {.name = "omp_taskwait"},
+    [WAIT_FOR_TASK_GROUP] = {.name = "omp_taskgroup"},
+    [WAIT_FOR_CRITICAL] = {.name = "omp_critical"},
+    [WAIT_FOR_LOCK] = {.name = "omp_set_lock"},
+    [WAIT_FOR_ORDERED] = {.name = "omp_ordered"},
+    [WAIT_FOR_ATOMIC] = {.name = "omp_atomic"},
+    [TARGET] = {"omp_target", on_device, .parameter_count = 1},
+    [TARGET_ENTER_DATA] = {"omp_target_enter_data", on_device, .parameter_count = 1},
+    [TARGET_EXIT_DATA] = {"omp_target_exit_data", on_device, .parameter_count = 1},
+    [TARGET_UPDATE] = {"omp_target_update", on_device, .parameter_count = 1},
+    [TARGET_ALLOC] = {"omp_target_alloc", on_device, 2, .role = PITOT_ROLE_MEMORY},
+    [TARGET_FREE] = {"omp_target_free", on_device, 1, .role = PITOT_ROLE_MEMORY},
+    [TARGET_MEMCPY] = {"omp_target_memcpy", on_device, .parameter_count = 2},
+};
+
+bool openmp_register(unsigned version)
+{
+    const pitot_runtime_info info = {
+        .size = sizeof info,
+        .name = "openmp",
+        .version = version,
+        .operations = operations,
+        .operation_count = OPERATION_COUNT,
+        .handle = &openmp_runtime,
+    };
+    return pitot_runtime_register(&info) == PITOT_OK;
+}
