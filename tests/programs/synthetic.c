@@ -444,6 +444,21 @@ static void rebuilt(void)
     }
 }
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): as CPython names it */
+static NOINLINE void _PyEval_EvalFrameDefault(void)
+{
+    TIMES (50) {
+        usleep(2000);
+        launch("work", 100);
+    }
+}
+
+static void interpreted(void)
+{
+    start();
+    _PyEval_EvalFrameDefault();
+}
+
 /* The device waits as long before each of so many kernels. */
 static void scattered(void)
 {
@@ -521,11 +536,33 @@ static void worker(void)
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(same),        SCENARIO(named),     SCENARIO(children),  SCENARIO(zombies),
-    SCENARIO(processes),   SCENARIO(threads),   SCENARIO(queues),    SCENARIO(kernels),
-    SCENARIO(steps),       SCENARIO(recursive), SCENARIO(requests),  SCENARIO(overlapping),
-    SCENARIO(outlasting),  SCENARIO(spike),     SCENARIO(buffers),   SCENARIO(stacks),
-    SCENARIO(checkpoints), SCENARIO(loading),   SCENARIO(resting),   SCENARIO(hidden),
-    SCENARIO(hang),        SCENARIO(worker),    SCENARIO(kept),      SCENARIO(weights),
-    SCENARIO(epochs),      SCENARIO(rebuilt),   SCENARIO(scattered), {0},
+    SCENARIO(same),
+    SCENARIO(named),
+    SCENARIO(children),
+    SCENARIO(zombies),
+    SCENARIO(processes),
+    SCENARIO(threads),
+    SCENARIO(queues),
+    SCENARIO(kernels),
+    SCENARIO(steps),
+    SCENARIO(recursive),
+    SCENARIO(requests),
+    SCENARIO(overlapping),
+    SCENARIO(outlasting),
+    SCENARIO(spike),
+    SCENARIO(buffers),
+    SCENARIO(stacks),
+    SCENARIO(checkpoints),
+    SCENARIO(loading),
+    SCENARIO(resting),
+    SCENARIO(hidden),
+    SCENARIO(hang),
+    SCENARIO(worker),
+    SCENARIO(kept),
+    SCENARIO(weights),
+    SCENARIO(interpreted),
+    SCENARIO(epochs),
+    SCENARIO(rebuilt),
+    SCENARIO(scattered),
+    {0},
 };

@@ -359,3 +359,8 @@ def test_a_kernel_of_a_later_build_has_a_first_launch_of_its_own():
 def test_idle_time_that_no_place_has_most_of_says_so():
     record(program("synthetic", "scattered", 100))
     assert findings("device-idle")[0]["where"].endswith(", among other places")
+
+
+def test_under_an_interpreter_the_place_names_the_kernel():
+    record(program("synthetic", "interpreted"), "--stacks")
+    assert findings("device-idle")[0]["where"].endswith(", launching kernel work")

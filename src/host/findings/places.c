@@ -40,16 +40,24 @@ static bool has_users_line(const char *frame, size_t length)
            bracket[1] != '/';
 }
 
-/* From the first frame in the user's source: those above it are a runtime's or a library's. */
+/* The first frame in the user's source, or NULL: those above it are a runtime's or a library's. Under Python's
+ * interpreter, the frames that have lines are its own. */
+static const char *find_users_frame(const char *stack)
+{
+    const char *frame;
+    size_t length;
+    for (const char *rest = strstr(stack, "_PyEval_EvalFrame") ? "" : stack; list_next(&rest, '\n', &frame, &length);) {
+        if (has_users_line(frame, length))
+            return frame;
+    }
+    return NULL;
+}
+
 static char *describe_stack(const char *stack)
 {
-    const char *rest = stack;
+    const char *rest = find_users_frame(stack) ? find_users_frame(stack) : stack;
     const char *frame;
     size_t frame_length;
-    bool is_found = false;
-    while (!is_found && list_next(&rest, '\n', &frame, &frame_length))
-        is_found = has_users_line(frame, frame_length);
-    rest = is_found ? frame : stack;
     char *text;
     size_t length;
     FILE *file = must_have(open_memstream(&text, &length));
@@ -165,9 +173,10 @@ static char *describe(const struct probe *probe)
                : example->kernel ? format_string("kernel %s", example->kernel)
                                  : NULL;
     char *stack = describe_stack(example->stack);
-    if (!probe->fit.precedes)
+    if (!probe->fit.precedes && (!example->kernel || find_users_frame(example->stack)))
         return stack;
-    char *place = format_string("range %s, before %s", probe->range, stack);
+    char *place = probe->fit.precedes ? format_string("range %s, before %s", probe->range, stack)
+                                      : format_string("%s, launching kernel %s", stack, example->kernel);
     free(stack);
     return place;
 }
