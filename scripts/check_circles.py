@@ -14,7 +14,6 @@ Uses = dict[Path, dict[Path, str]]  # for each file, the files that it uses, wit
 # These still have circles. Strike a folder out once it has none, and add no other.
 EXCEPTIONS = {
     "host/cli",
-    "host/events",
     "host/inputs",
     "host/support",
 }

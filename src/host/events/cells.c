@@ -90,26 +90,59 @@ static const void *find_column(const struct batch *batch, enum field_source sour
     return source < COUNT_OF(columns) ? columns[source] : NULL;
 }
 
-/* Whether it is sure to be the same in all rows. */
-static bool is_steady(const struct batch *batch, const struct field *field)
+/* The stored words on which it alone depends, or a steady column. Null words if it may depend on more. */
+static struct word_column find_cause(const struct batch *batch, const struct field *field)
 {
-    bool is_of_word = field->source < FROM_SHAPE || field->source == FROM_RAW_NAME;
-    bool is_of_device =
-        batch_has_commands(batch) &&
-        (field->source == FROM_RUNTIME || field->source == FROM_DEVICE_NAME || field->source == FROM_DEVICE_ID);
-    if (is_of_word || is_of_device)
-        return !batch->stored->members[is_of_word ? field->stored.member : MEMBER(command_record, device)].row_mask;
-    return field->source == FROM_PID || field->source == FROM_PROCESS_ID;
+    const struct word_column *members = batch->stored->members;
+    switch (field->source) {
+    case FROM_RUNTIME:
+    case FROM_DEVICE_NAME:
+    case FROM_DEVICE_ID:
+        if (batch->kind == RECORD_CALL)
+            return members[MEMBER(call_record, operation)];
+        return members[batch_has_commands(batch) ? MEMBER(command_record, device) : field->stored.member];
+    case FROM_PID:
+    case FROM_PROCESS_ID:
+        return (struct word_column){members->words, 0};
+    default:
+        return field->source < FROM_SHAPE || field->source == FROM_RAW_NAME ? members[field->stored.member]
+                                                                            : (struct word_column){0};
+    }
+}
+
+/* With a constant source, the compiler leaves only its case in the loop. */
+static ALWAYS_INLINE void fill_integers(const struct batch *filled, struct field field, enum field_source source,
+                                        union cell *restrict cells)
+{
+    const struct batch batch = *filled;
+    field.source = source;
+    for (size_t row = 0; row < batch.count; row++)
+        cells[row].integer = integer_of(&batch, &field, row);
 }
 
 void batch_cells(const struct batch *batch, const struct field *field, union cell *cells)
 {
     const void *column = find_column(batch, field->source);
+    struct word_column cause = find_cause(batch, field);
+    size_t count = batch->count;
     if (column) {
-        memcpy(cells, column, batch->count * sizeof *cells);
-        return;
+        memcpy(cells, column, count * sizeof *cells);
+    } else if (field->source == FROM_ID && cause.row_mask) {
+        fill_integers(batch, *field, FROM_ID, cells);
+    } else if (field->source == FROM_SUSPECT) {
+        fill_integers(batch, *field, FROM_SUSPECT, cells);
+    } else if (field->source == FROM_RESULT) {
+        fill_integers(batch, *field, FROM_RESULT, cells);
+    } else {
+        for (size_t row = 0; row < count;) {
+            union cell cell = batch_cell(batch, field, row);
+            size_t end = cause.words && !cause.row_mask ? count : row + 1;
+            while (end < count && (cause.words ? cause.words[end] == cause.words[row]
+                                               : field->source == FROM_STATE && batch->flags[row] == PITOT_STATE_DONE &&
+                                                     batch->flags[end] == PITOT_STATE_DONE))
+                end++;
+            while (row < end)
+                cells[row++] = cell;
+        }
     }
-    bool is_same = is_steady(batch, field);
-    for (size_t row = 0; row < batch->count; row++)
-        cells[row] = row && is_same ? cells[0] : batch_cell(batch, field, row);
 }
