@@ -19,7 +19,6 @@ COMMANDS = {
     "report --format html": (["report", "--format", "html", "-o", os.devnull], 2),
     "query, grouping the dispatches": (["query", GROUPING], 3),
 }
-NOISE = 1.03  # what two builds of one source differ by
 SIZE_LIMIT = 1.1
 
 
@@ -67,7 +66,7 @@ def compare_loop(setups: Mapping[str, Setup], loop: Loop) -> None:
             sizes.setdefault(side, []).append(bytes_per_operation(setups[side], loop, worker))
             shutil.rmtree(worker.trace)
     cost, size = ratio(samples, "this", "release"), ratio(sizes, "this", "release")
-    show(loop.measure, f"{cost:.2f}x release", f"<= {NOISE}x", cost <= NOISE, f"ns: {medians(samples)}")
+    show(loop.measure, f"{cost:.2f}x release", "<= 1x", cost <= 1, f"ns: {medians(samples)}")
     show("  its trace", f"{size:.2f}x release", f"<= {SIZE_LIMIT}x", size <= SIZE_LIMIT, f"bytes: {medians(sizes)}")
 
 

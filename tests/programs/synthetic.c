@@ -459,6 +459,14 @@ static void interpreted(void)
     _PyEval_EvalFrameDefault();
 }
 
+static void stalled(void)
+{
+    start();
+    launch("long", 400 * NS_PER_MS);
+    usleep(50000);
+    launch("long", 400 * NS_PER_MS);
+}
+
 /* The device waits as long before each of so many kernels. */
 static void scattered(void)
 {
@@ -536,33 +544,10 @@ static void worker(void)
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(same),
-    SCENARIO(named),
-    SCENARIO(children),
-    SCENARIO(zombies),
-    SCENARIO(processes),
-    SCENARIO(threads),
-    SCENARIO(queues),
-    SCENARIO(kernels),
-    SCENARIO(steps),
-    SCENARIO(recursive),
-    SCENARIO(requests),
-    SCENARIO(overlapping),
-    SCENARIO(outlasting),
-    SCENARIO(spike),
-    SCENARIO(buffers),
-    SCENARIO(stacks),
-    SCENARIO(checkpoints),
-    SCENARIO(loading),
-    SCENARIO(resting),
-    SCENARIO(hidden),
-    SCENARIO(hang),
-    SCENARIO(worker),
-    SCENARIO(kept),
-    SCENARIO(weights),
-    SCENARIO(interpreted),
-    SCENARIO(epochs),
-    SCENARIO(rebuilt),
-    SCENARIO(scattered),
-    {0},
+    SCENARIO(same),        SCENARIO(named),       SCENARIO(children),   SCENARIO(zombies),   SCENARIO(processes),
+    SCENARIO(threads),     SCENARIO(queues),      SCENARIO(kernels),    SCENARIO(steps),     SCENARIO(recursive),
+    SCENARIO(requests),    SCENARIO(overlapping), SCENARIO(outlasting), SCENARIO(spike),     SCENARIO(buffers),
+    SCENARIO(stacks),      SCENARIO(checkpoints), SCENARIO(loading),    SCENARIO(resting),   SCENARIO(hidden),
+    SCENARIO(hang),        SCENARIO(worker),      SCENARIO(kept),       SCENARIO(weights),   SCENARIO(stalled),
+    SCENARIO(interpreted), SCENARIO(epochs),      SCENARIO(rebuilt),    SCENARIO(scattered), {0},
 };

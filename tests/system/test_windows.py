@@ -208,3 +208,41 @@ def test_no_answer_depends_on_the_cores():
         pytest.skip("needs two cores")
     record_epochs(100_000, "faults")
     assert every_answer(TRACE) == every_answer(TRACE, launcher=["taskset", "-c", str(min(cores))])
+
+
+def test_a_window_around_a_gap_is_mostly_idle_and_one_inside_it_wholly():
+    record(program("synthetic", "stalled"))
+    (_, last_end), (next_start, _) = rows("SELECT start_ns, end_ns FROM dispatches ORDER BY 1")
+    around = ["--from", str(last_end - 1_000_000), "--to", str(next_start + 1_000_000)]
+    assert [each["rule"] for each in answer("analyze", *around)["findings"]] == ["device-idle"]
+    (device,) = answer("report", "--from", str(last_end + 1), "--to", str(next_start - 1))["devices"]
+    assert (device["busy_ns"], device["idle_share"]) == (0, 1)
+
+
+def test_a_compilation_in_a_window_is_no_idle_time():
+    record(program("synthetic", "rebuilt"))
+    found = answer("analyze", "--from", str(value("SELECT min(start_ns) FROM calls")))["findings"]
+    assert [each["count"] for each in found if each["rule"] == "first-launch-compile"] == [2]
+
+
+def test_ranks_are_compared_by_their_time_in_the_window():
+    script = 'for rank in 0 1; do RANK=$rank WORLD_SIZE=2 "$0" named k $((400000000 + rank * 400000000)) & done; wait'
+    record(["sh", "-c", script, *program("synthetic")])
+    (start, end), = rows("SELECT max(start_ns), min(end_ns) FROM dispatches")
+    assert "rank-imbalance" in [each["rule"] for each in answer("analyze")["findings"]]
+    assert answer("analyze", "--from", str(start), "--to", str(end))["findings"] == []
+
+
+def test_a_damaged_trace_reads_the_same_with_its_index_as_without():
+    record_epochs(100_000)
+    index = index_kind()
+    blocks = list(blocks_of(Path(TRACE, "1.stream")))
+    large = [block for kind, block in blocks if len(block) > 512 and kind != index]
+    for number, spoiled in enumerate(large[len(large) // 3::3]):
+        def spoil(_, block):
+            return block[:-9] + bytes(9) if block == spoiled else block
+
+        rewrite(f"with{number}", spoil)
+        rewrite(f"none{number}", lambda kind, block: b"" if kind == index else spoil(kind, block))
+        one, other = (answer("report", trace=name + str(number)) for name in ("with", "none"))
+        assert {**one, "warnings": None} == {**other, "warnings": None} and one["losses"]

@@ -1,4 +1,6 @@
 /* pitot analyze */
+#include <string.h>
+
 #include "base/compiler.h"
 #include "cli/command.h"
 #include "cli/reading.h"
@@ -31,6 +33,9 @@ static void print_hints(FILE *file, const struct trace *trace, const finding_lis
         has_pauses |= process_has_pauses(*process);
         has_holes |= process_may_hide_work(*process) && !process_omits_kernels(*process);
     }
+    bool has_compiling = false;
+    ARRAY_EACH (finding, findings)
+        has_compiling |= strcmp(finding->rule, "first-launch-compile") == 0;
     const struct {
         bool applies;
         const char *text;
@@ -38,8 +43,8 @@ static void print_hints(FILE *file, const struct trace *trace, const finding_lis
         {omitted & OMITTED_CALLS, "The trace has no calls, so waits, builds and failures were not looked for."},
         {omitted & OMITTED_KERNELS, "Kernels were filtered, so idle time, waits and launch overhead were not judged."},
         {has_holes, "Where records were lost, idle time, waits and launch overhead were not judged."},
-        {trace->window.from_ns > 0,
-         "With --from it is not known which launch was a kernel's first, so none counts as compiling."},
+        {has_compiling && (trace->window.from_ns || trace->window.range),
+         "A first launch is the first in the window: the kernel may have run before it."},
         {has_pauses, "Only a part of the run was recorded, and gaps that span a pause were not judged."},
         {(omitted & OMITTED_STACKS) && findings->count, "Record with --stacks for source lines."},
         {(omitted & OMITTED_COPY_CHECKS) && has_copies, "Record with --hash-copies to look for redundant transfers."},

@@ -120,7 +120,11 @@ static NOINLINE struct command_times convert_with_care(const struct batch *batch
 {
     struct timebase timebase = batch->process->timebase;
     struct command_stamps stamps = stamps_at(batch->stored, row, &timebase, true);
-    return device_clock_convert(device->clock, &stamps);
+    struct command_times times = device_clock_convert(device->clock, &stamps);
+    /* The index decides which others are converted at all. */
+    if (times.error_ns && window_cover_ns(batch->process, times.ns[TIME_START], times.ns[TIME_END] + 1))
+        device_clock_note_error(device->clock, times.error_ns);
+    return times;
 }
 
 NOINLINE __attribute__((flatten)) static void fill_commands(struct batch *filled)

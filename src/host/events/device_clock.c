@@ -151,9 +151,13 @@ static void place_epoch(struct epoch *epoch, struct epoch *groups[OPEN_GROUPS])
     groups[0] = epoch->leader;
 }
 
-static void note_error(struct device_clock *clock, struct line line)
+static int64_t error_of(struct line line)
 {
-    int64_t error_ns = clamp_time(ceil(fabs(line.margin)));
+    return clamp_time(ceil(fabs(line.margin)));
+}
+
+void device_clock_note_error(struct device_clock *clock, int64_t error_ns)
+{
     for (int64_t known_ns = clock->error_ns; known_ns < error_ns;) {
         if (atomic_compare_exchange_weak(&clock->error_ns, &known_ns, error_ns))
             return;
@@ -185,7 +189,7 @@ void device_clock_fit(struct device_clock *clock)
     ARRAY_EACH (epoch, &epochs) {
         struct line *line = &(*epoch)->leader->line;
         line->intercept = round(line->intercept); /* so that a level line keeps every duration exactly */
-        note_error(clock, *line);
+        device_clock_note_error(clock, error_of(*line));
         usual = usual && usual->key >> 32 == (*epoch)->key >> 32 ? usual : *epoch;
         bool is_level = line->slope == 0 && fabs(line->intercept) < (double)MAX_TIME_NS;
         uint64_t offset_ns = (uint64_t)clock->reference_ns - clock->reference_device_ns +
@@ -212,7 +216,7 @@ static const struct fitted_epoch *find_fitted(const struct device_clock *clock, 
 }
 
 /* For stamps that the fit did not see: their neighbours' line if that meets their bounds, and else one of their own. */
-static struct line fit_stray(struct device_clock *clock, const struct command_stamps *stamps,
+static struct line fit_stray(const struct device_clock *clock, const struct command_stamps *stamps,
                              const struct fitted_epoch *neighbour)
 {
     struct line_bounds own = {0};
@@ -220,21 +224,21 @@ static struct line fit_stray(struct device_clock *clock, const struct command_st
     bool fits_neighbour = neighbour && line_bounds_margin(&own, neighbour->usual_line) >= -COARSE_CLOCK_NS;
     struct line line = fits_neighbour ? neighbour->usual_line : line_bounds_fit(&own, MAX_DRIFT);
     line_bounds_free(&own);
-    note_error(clock, line);
     return line;
 }
 
 /* False if there is nothing to go by. */
-static bool choose_line(struct device_clock *clock, const struct command_stamps *stamps, bool is_usable,
-                        struct line *line)
+static bool choose_line(const struct device_clock *clock, const struct command_stamps *stamps,
+                        struct command_times *result, struct line *line)
 {
+    bool is_usable = result->has_duration;
     uint64_t key = epoch_key(clock, stamps, has_queued(stamps));
     const struct fitted_epoch *own = is_usable ? find_fitted(clock, key, &(size_t){0}) : NULL;
     const struct fitted_epoch *neighbour = find_fitted(clock, key | UINT32_MAX, &(size_t){0});
     if (own && own->key == key)
         *line = own->line;
     else if (is_usable)
-        *line = fit_stray(clock, stamps, neighbour);
+        result->error_ns = error_of(*line = fit_stray(clock, stamps, neighbour));
     else if (neighbour)
         *line = neighbour->usual_line;
     return neighbour || is_usable;
@@ -252,12 +256,13 @@ static bool is_submit_in_order(const uint64_t *times)
            device_span(times[TIME_SUBMIT], times[TIME_START]) >= 0;
 }
 
-NOINLINE struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps)
+NOINLINE struct command_times device_clock_convert(const struct device_clock *clock,
+                                                   const struct command_stamps *stamps)
 {
     const uint64_t *times = stamps->device_ns;
-    struct command_times result = {{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}, true, has_duration(stamps)};
+    struct command_times result = {{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}, true, has_duration(stamps), 0};
     struct line line;
-    if (!choose_line(clock, stamps, result.has_duration, &line))
+    if (!choose_line(clock, stamps, &result, &line))
         return result;
     bool uses_queued = has_queued(stamps);
     bool lacks_both = !times[TIME_QUEUED] && !times[TIME_SUBMIT]; /* some runtimes know only start and end */

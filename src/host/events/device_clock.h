@@ -30,6 +30,7 @@ struct command_times {
     int64_t ns[TIME_COUNT]; /* or UNKNOWN */
     bool is_suspect;        /* some are missing, out of order or impossible; those given are forced into the possible */
     bool has_duration;      /* start and end can be trusted */
+    int64_t error_ns;       /* of a command that the fit did not see, for device_clock_note_error(); else 0 */
 };
 
 struct epoch;
@@ -59,12 +60,15 @@ void device_clock_add(struct device_clock *clock, const struct command_stamps *s
 void device_clock_fit(struct device_clock *clock);
 
 /* Safe from any thread, and independent of what else is converted. */
-struct command_times device_clock_convert(struct device_clock *clock, const struct command_stamps *stamps);
+struct command_times device_clock_convert(const struct device_clock *clock, const struct command_stamps *stamps);
 
 /* The same, for the nearly all commands that are in order and within their bounds; false for the others. It does not
  * read `queued_by_ns`. `hint` is the caller's, and 0 at first. */
 bool device_clock_convert_plain(const struct device_clock *clock, const struct command_stamps *stamps, size_t *hint,
                                 struct command_times *times);
+
+/* Safe from any thread. */
+void device_clock_note_error(struct device_clock *clock, int64_t error_ns);
 
 /* How much later than the host heard of it a command of this length may seem to end. */
 int64_t device_clock_overrun_ns(int64_t length_ns);

@@ -54,7 +54,8 @@ int64_t intervals_cover(const struct intervals *intervals, int64_t start, int64_
 {
     const struct interval *cells = intervals->cells.items;
     int64_t length = 0;
-    for (size_t i = first_ending_after(intervals, start); i < intervals->cells.count && cells[i].start < end; i++)
+    for (size_t i = first_ending_after(intervals, start);
+         i < intervals->cells.count && cells[i].start < end && start < end; i++)
         length += MIN(cells[i].end, end) - MAX(cells[i].start, start);
     return length;
 }

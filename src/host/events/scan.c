@@ -63,8 +63,10 @@ static void consume(struct scan *scan, struct slot *slot, struct columns *column
 
 static void merge(const struct columns *columns, size_t slot_number, void *user)
 {
-    const struct scan *scan = user;
-    const struct slot *slot = &scan->slots[slot_number];
+    struct scan *scan = user;
+    struct slot *slot = &scan->slots[slot_number];
+    if (scan->process->stream.damaged_parts) /* a span whose end is gone may yet come, as unfinished */
+        memset(slot->batch.pending_ns, 0, sizeof slot->batch.pending_ns);
     struct run *run = &scan->trace->runs.items[scan->process->run];
     run->end_ns = MAX(run->end_ns, slot->batch.last_command_ns);
     for (size_t i = 0; i < scan->consumer_count; i++) {

@@ -21,15 +21,19 @@ static inline bool window_admits(const struct process *process, int64_t first_ns
     return !process->has_stretches || intervals_overlap(&process->stretches, first_ns, last_ns + 1);
 }
 
+/* The part of a span between the window's times. It may be empty. */
+static inline struct interval window_clip(const struct process *process, int64_t start_ns, int64_t end_ns)
+{
+    start_ns = MAX(start_ns, process->from_ns);
+    return (struct interval){start_ns, MAX(start_ns, MIN(end_ns, process->to_ns))};
+}
+
 /* How much of this time lies in it. */
 static inline int64_t window_cover_ns(const struct process *process, int64_t start_ns, int64_t end_ns)
 {
-    start_ns = MAX(start_ns, process->from_ns);
-    end_ns = MIN(end_ns, process->to_ns);
-    if (end_ns <= start_ns)
-        return 0;
-    return UNLIKELY(process->has_stretches) ? intervals_cover(&process->stretches, start_ns, end_ns)
-                                            : end_ns - start_ns;
+    struct interval part = window_clip(process, start_ns, end_ns);
+    return UNLIKELY(process->has_stretches) ? intervals_cover(&process->stretches, part.start, part.end)
+                                            : part.end - part.start;
 }
 
 /* The window's times for a run. */

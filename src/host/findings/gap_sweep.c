@@ -215,14 +215,15 @@ static void tally_idle(struct sweep *sweep, const char *kernel)
 
 static void commit_idle(struct sweep *sweep, const struct device_command *kernel)
 {
+    struct interval ran = window_clip(sweep->process, kernel->start_ns, kernel->end_ns);
     if (sweep->is_counting) {
         tally_idle(sweep, kernel->name);
     } else {
         sweep->is_counting = true;
         sweep->idle = tally_of(sweep, RULE_DEVICE_IDLE, sweep->device->name, NULL);
-        sweep->counted_until_ns = MAX(sweep->counted_until_ns, kernel->start_ns);
+        sweep->counted_until_ns = MAX(sweep->counted_until_ns, ran.start);
     }
-    int64_t longer_ns = MAX(kernel->end_ns - sweep->counted_until_ns, 0);
+    int64_t longer_ns = MAX(ran.end - sweep->counted_until_ns, 0);
     sweep->counted_until_ns += longer_ns;
     sweep->idle->base += longer_ns;
     sweep->tallies->active_ns = add_saturating(sweep->tallies->active_ns, longer_ns);
@@ -259,8 +260,7 @@ static void sweep_command(struct sweep *sweep, const struct device_command *comm
     int64_t gap_ns = has_gap ? MIN(idle_between(sweep, sweep->busy_until_ns, command->start_ns), LAUNCH_GAP_NS) : 0;
     if (has_gap) /* it takes in the builds before this launch */
         advance(sweep, within(command->queued_ns, sweep->busy_until_ns, command->start_ns));
-    /* Before a window, it may have been launched already. */
-    bool is_first = command->is_kernel && !sweep->process->from_ns && !map_get(&sweep->launched, command->variant);
+    bool is_first = command->is_kernel && !map_get(&sweep->launched, command->variant);
     if (is_first)
         must(map_put(&sweep->launched, command->variant, sweep));
     if (has_gap)

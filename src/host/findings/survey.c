@@ -37,7 +37,8 @@ static void begin_process(void *user, const struct definitions *definitions)
     int64_t rank = definitions->process->rank;
     survey->gaps = gaps_create(definitions, &survey->sharing);
     survey->rank = map_get(&survey->ranks, (uint64_t)rank);
-    if (!survey->rank && rank != UNKNOWN)
+    bool is_in_window = !definitions->process->has_stretches || definitions->process->stretches.cells.count;
+    if (!survey->rank && rank != UNKNOWN && is_in_window)
         must(map_put(&survey->ranks, (uint64_t)rank, survey->rank = NEW(struct rank_work)));
 }
 
@@ -147,9 +148,11 @@ static void take_rank_work(struct survey *survey, const struct batch *batch)
 {
     struct rank_work *rank = survey->rank;
     for (size_t row = 0; row < batch->count; row++) {
-        int64_t duration_ns = batch->duration_ns[row];
-        survey->misses_rank_work |= duration_ns == UNKNOWN;
-        rank->kernel_ns = add_saturating(rank->kernel_ns, MAX(duration_ns, 0));
+        struct interval ran = batch_place(batch, row);
+        ran = window_clip(batch->process, ran.start, ran.end);
+        int64_t duration_ns = ran.end - ran.start;
+        survey->misses_rank_work |= batch->duration_ns[row] == UNKNOWN;
+        rank->kernel_ns = add_saturating(rank->kernel_ns, duration_ns);
         if (duration_ns > rank->longest_ns) {
             rank->longest_ns = duration_ns;
             rank->example = example_of(batch, row);

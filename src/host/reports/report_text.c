@@ -246,6 +246,9 @@ static void print_footnotes(const struct page *page, const struct section *secti
     }
     if (is_short)
         fputs("+ leaves out those that are unfinished, failed or untimed\n", page->file);
+    const struct window *window = &page->summary->trace->window;
+    if (section == &page->summary->ranges && (window->from_ns || window->to_ns != INT64_MAX))
+        fputs("A range is kept whole, but under device only the commands in the window count\n", page->file);
     if (has_recursion)
         fputs("A range inside one of its own name adds nothing to the total\n", page->file);
 }

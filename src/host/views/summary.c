@@ -93,12 +93,13 @@ static void add_open(struct building *building, const struct batch *batch, size_
     entry->count++;
 }
 
-static struct activity *activity_of(struct building *building, const struct batch *batch, const struct device *device)
+static struct activity *activity_of(struct building *building, const struct process *process,
+                                    const struct device *device)
 {
     struct activity *activity = map_get(&building->activities, (uintptr_t)device);
     if (UNLIKELY(!activity)) {
         activity = NEW(struct activity);
-        *activity = (struct activity){batch->process, .busy = COVERAGE};
+        *activity = (struct activity){process, .busy = COVERAGE};
         must(map_put(&building->activities, (uintptr_t)device, activity));
     }
     return activity;
@@ -121,14 +122,15 @@ static void add_activity(struct building *building, const struct batch *batch)
     struct activity *activity = NULL;
     for (size_t row = 0; row < batch->count; row++) {
         if (!row || batch->device[row] != batch->device[row - 1])
-            activity = activity_of(building, batch, batch->device[row]);
+            activity = activity_of(building, batch->process, batch->device[row]);
         if (LIKELY(batch->duration_ns[row] != UNKNOWN))
             coverage_add(&activity->busy, batch->start_ns[row], batch->end_ns[row]);
         else
             activity->untimed += !(batch->flags[row] & ROW_HAS_FAILED);
     }
     ARRAY_EACH (bystander, &batch->bystanders)
-        coverage_add(&activity_of(building, batch, bystander->device)->busy, bystander->ran.start, bystander->ran.end);
+        coverage_add(&activity_of(building, batch->process, bystander->device)->busy, bystander->ran.start,
+                     bystander->ran.end);
     MAP_EACH (entry, &building->activities)
         settle_activity(entry->value, batch_settled_ns(batch, COMMAND_KINDS));
 }
@@ -208,6 +210,12 @@ static void begin_process(void *user, const struct definitions *definitions)
     struct building *building = user;
     bool has_ranges = stream_count_records(&definitions->process->stream, KIND_BIT(RECORD_RANGE)) > 0;
     building->ranges = has_ranges ? range_times_create(add_range_time) : NULL;
+    const struct process *process = definitions->process;
+    if (window_is_whole(&definitions->trace->window) || !stream_count_records(&process->stream, COMMAND_KINDS) ||
+        !window_cover_ns(process, process->start_ns, process->end_ns))
+        return;
+    MAP_EACH (entry, &definitions->devices) /* one with nothing in the window was idle there */
+        activity_of(building, process, entry->value);
 }
 
 static void add_device_use(struct building *building, const struct device *device, const struct activity *activity)

@@ -116,7 +116,7 @@ TEST(a_command_that_the_fit_did_not_see_goes_by_its_neighbours)
     held_up.stamps.launch_ns -= 50000000;
     struct command_times times = device_clock_convert(&clock, &held_up.stamps);
     assert_true(!times.is_suspect && llabs(times.ns[TIME_START] - held_up.ns[TIME_START]) <= 300);
-    assert_true(clock.error_ns <= 300);
+    assert_in_range(times.error_ns, 1, 300);
     device_clock_free(&clock);
 }
 
