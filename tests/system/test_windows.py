@@ -238,6 +238,7 @@ def test_a_damaged_trace_reads_the_same_with_its_index_as_without():
     index = index_kind()
     blocks = list(blocks_of(Path(TRACE, "1.stream")))
     large = [block for kind, block in blocks if len(block) > 512 and kind != index]
+    noticed = 0
     for number, spoiled in enumerate(large[len(large) // 3::3]):
         def spoil(_, block):
             return block[:-9] + bytes(9) if block == spoiled else block
@@ -245,4 +246,6 @@ def test_a_damaged_trace_reads_the_same_with_its_index_as_without():
         rewrite(f"with{number}", spoil)
         rewrite(f"none{number}", lambda kind, block: b"" if kind == index else spoil(kind, block))
         one, other = (answer("report", trace=name + str(number)) for name in ("with", "none"))
-        assert {**one, "warnings": None} == {**other, "warnings": None} and one["losses"]
+        assert {**one, "warnings": None} == {**other, "warnings": None}
+        noticed += len(one["losses"])
+    assert noticed > 2

@@ -248,18 +248,19 @@ static ALWAYS_INLINE bool is_valid_exit(struct wire_header header)
     return header.kind == WIRE_CALL_EXIT && header.value_count <= 1 && header.words == CALL_WORDS + header.value_count;
 }
 
-static ALWAYS_INLINE void finish_call(struct intake *intake, struct record record, const struct wire_call *exit)
+/* The record is of no use afterwards. Copying it would stall on the stores that have just made it. */
+static ALWAYS_INLINE void finish_call(struct intake *intake, struct record *record, const struct wire_call *exit)
 {
-    struct call_record *call = (struct call_record *)record.fields;
+    struct call_record *call = (struct call_record *)record->fields;
     call->span.status |= PITOT_STATE_DONE;
     call->span.end_ticks = exit->ticks;
     call->result = (uint64_t)(int64_t)(int32_t)exit->header.extra;
     uint64_t values[RECORD_MAX_VALUES];
-    if (exit->header.value_count && record.value_count < RECORD_MAX_VALUES) {
-        record.values = memcpy(values, record.values, record.value_count * sizeof *values);
-        values[record.value_count++] = exit->values[0];
+    if (exit->header.value_count && record->value_count < RECORD_MAX_VALUES) {
+        record->values = memcpy(values, record->values, record->value_count * sizeof *values);
+        values[record->value_count++] = exit->values[0];
     }
-    stream_append(intake->writer, &record);
+    stream_append(intake->writer, record);
 }
 
 static NOINLINE bool take_exit(struct intake *intake, const struct wire_call *exit)
@@ -268,7 +269,7 @@ static NOINLINE bool take_exit(struct intake *intake, const struct wire_call *ex
         return false;
     struct record *open = take_open_span(intake, exit->id, RECORD_CALL);
     if (open)
-        finish_call(intake, *open, exit);
+        finish_call(intake, open, exit);
     free(open);
     return true;
 }
@@ -299,7 +300,7 @@ static ALWAYS_INLINE const uint64_t *take_enter(struct intake *intake, uint32_t 
     const struct wire_call *exit = (const struct wire_call *)next;
     if (next + CALL_WORDS <= end && is_valid_exit(exit->header) && next + exit->header.words <= end &&
         exit->id == enter->id && enter->ticks <= intake->stop_ticks) {
-        finish_call(intake, record, exit);
+        finish_call(intake, &record, exit);
         return next + exit->header.words;
     }
     begin_span(intake, &record);
