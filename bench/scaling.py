@@ -48,6 +48,7 @@ def commands(trace: Path, output: Path) -> dict[str, list[str | Path]]:
         "export": ["export", trace, "-o", os.devnull],
         "export --format chrome": ["export", trace, "--format", "chrome", "-o", os.devnull],
         "export --format sqlite": ["export", trace, "--format", "sqlite", "--force", "-o", output / "database"],
+        "export --format parquet": ["export", trace, "--format", "parquet", "--force", "-o", output / "parquet"],
         "export --format rocprof-csv": ["export", trace, "--format", "rocprof-csv", "--force", "-o", output / "csv"],
     }
 

@@ -486,7 +486,7 @@ static void epochs(void)
     start();
     pitot_queue_add(device, &other_queue);
     for (long epoch = 0; epoch < 10; epoch++) {
-        pitot_span buffer = allocate(1024 << epoch);
+        pitot_span buffer = allocate(UINT64_C(1024) << epoch);
         pitot_span beside =
             epoch == 2 || (epoch == 4 && has_argument("faults")) ? begin_kernel("beside", other_queue) : 0;
         uint64_t beside_ns = clock_ns();

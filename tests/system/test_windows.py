@@ -60,7 +60,8 @@ def test_what_overlaps_the_times_is_kept_whole_in_every_output():
     (device,) = summary["devices"]
     assert (summary["duration_ns"], device["busy_ns"], device["idle_ns"]) == (end - start, busy, end - start - busy)
     assert summary["memory"]["peak_bytes"] == 1024 << 5
-    assert "Only the " in pitot("report", TRACE, *flags).stdout and "Only the " in pitot("analyze", TRACE, *flags).stdout
+    assert all("Only the " in pitot(command, TRACE, *flags).stdout for command in ("report", "analyze"))
+    assert "New: Only the " in pitot("diff", TRACE, TRACE, *flags).stdout
 
     for form in FORMATS:
         assert len(export(form, *flags).slices) == sum(len(kept[table]) for table in ("calls", "dispatches", "ranges"))
@@ -137,11 +138,13 @@ def test_means_count_from_the_start_of_each_run():
     pitot("diff", TRACE, TRACE, "--from", "1ms", "--fail-above", "10")
 
 
-@pytest.mark.parametrize("command", [["report"], ["analyze"], ["diff", TRACE], ["query", "SELECT 1"], ["export", "-o", "x"]])
+@pytest.mark.parametrize("command", [
+    ["report"], ["analyze"], ["diff", TRACE], ["query", "SELECT 1"], ["export", "-o", "x"],
+])
 def test_a_bad_window_is_refused(command):
     record(program("synthetic", "steps", 2))
     for flags, words in ((["--range", "step"], "no range named 'step'"), (["--from", "soon"], "--from needs a time"),
-                         (["--from", "2s", "--to", "1s"], "later than")):
+                         (["--from", "2s", "--to", "1s"], "later than"), (["--range=a", "--range=b"], "only once")):
         assert_refused(pitot(command[0], TRACE, *command[1:], *flags, status=2), words)
     assert not Path("x").exists()
 
@@ -249,3 +252,8 @@ def test_a_damaged_trace_reads_the_same_with_its_index_as_without():
         assert {**one, "warnings": None} == {**other, "warnings": None}
         noticed += len(one["losses"])
     assert noticed > 2
+
+
+def test_a_window_that_holds_everything_changes_no_figure():
+    record(program("annotated", "series"))
+    assert answer("report", "--to", "100s") == report()

@@ -127,7 +127,7 @@ static const struct field attribute_fields[] = {
     {"value", MADE_ANY, FIELD_IS_FLEETING, STEADY(attribute_record, value), "Handles and flags are hexadecimal text"},
     {"type", MADE_TEXT, FIELD_NEVER_NULL, STEADY(attribute_record, type), "`integer`, `real` or `text`"},
     {"kernel", FROM_STRING, 0, STEADY(attribute_record, kernel),
-     "The `raw_name` of the kernel for whose every launch it holds. NULL if it has an owner"},
+     "The `raw_name` of its kernel, if it has no owner. One that was changed has a row for each value"},
     PROCESS_ID,
 };
 

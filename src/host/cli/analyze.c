@@ -71,7 +71,7 @@ static bool write_findings(struct trace *trace, FILE *file, const void *settings
         findings_json(&json, &findings);
         json_close(&json, '}');
     } else {
-        print_window(file, trace);
+        print_window(file, "", trace);
         findings_text(file, &findings);
         print_hints(file, trace, &findings);
     }

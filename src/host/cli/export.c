@@ -28,7 +28,8 @@ enum {
     FORMAT_ROCPROF,
 };
 
-static const char *const endings[] = {[FORMAT_CHROME] = "json", [FORMAT_SQLITE] = "db,sqlite,sqlite3"};
+static const char *const endings[] = {
+    [FORMAT_CHROME] = "json", [FORMAT_SQLITE] = "db,sqlite,sqlite3", [FORMAT_PARQUET] = "parquet"};
 
 static const struct cli_option options[] = {
     [OPTION_FORMAT] = {"format", 0, "perfetto|chrome|sqlite|parquet|rocprof-csv",

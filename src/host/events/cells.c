@@ -90,7 +90,7 @@ static const void *find_column(const struct batch *batch, enum field_source sour
     return source < COUNT_OF(columns) ? columns[source] : NULL;
 }
 
-/* The stored words on which it alone depends, or a steady column. Null words if it may depend on more. */
+/* Stored words that are the same in two rows only if the field is. */
 static struct word_column find_cause(const struct batch *batch, const struct field *field)
 {
     const struct word_column *members = batch->stored->members;
@@ -104,9 +104,8 @@ static struct word_column find_cause(const struct batch *batch, const struct fie
     case FROM_PID:
     case FROM_PROCESS_ID:
         return (struct word_column){members->words, 0};
-    default:
-        return field->source < FROM_SHAPE || field->source == FROM_RAW_NAME ? members[field->stored.member]
-                                                                            : (struct word_column){0};
+    default: /* a state is that of its status, but for those that never ended */
+        return members[field->stored.member];
     }
 }
 
@@ -136,10 +135,9 @@ void batch_cells(const struct batch *batch, const struct field *field, union cel
     } else {
         for (size_t row = 0; row < count;) {
             union cell cell = batch_cell(batch, field, row);
-            size_t end = cause.words && !cause.row_mask ? count : row + 1;
-            while (end < count && (cause.words ? cause.words[end] == cause.words[row]
-                                               : field->source == FROM_STATE && batch->flags[row] == PITOT_STATE_DONE &&
-                                                     batch->flags[end] == PITOT_STATE_DONE))
+            bool stands_alone = field->source == FROM_STATE && batch_state(batch, row) == PITOT_STATE_OPEN;
+            size_t end = cause.row_mask || stands_alone ? row + 1 : count;
+            while (end < count && !stands_alone && cause.words[end] == cause.words[row])
                 end++;
             while (row < end)
                 cells[row++] = cell;

@@ -10,6 +10,7 @@ struct search {
     const char *name;
     struct coverage open;
     bool is_found;
+    bool has_mark;
 };
 
 static void take_ranges(void *user, void *partial, const struct batch *batch)
@@ -17,7 +18,9 @@ static void take_ranges(void *user, void *partial, const struct batch *batch)
     (void)partial;
     struct search *search = user;
     for (size_t row = 0; row < batch->count; row++) {
-        if (batch->name[row] != search->name || batch_range_form(batch, row) == PITOT_RANGE_MARK)
+        bool is_mark = batch_range_form(batch, row) == PITOT_RANGE_MARK;
+        search->has_mark |= is_mark && batch->name[row] == search->name;
+        if (batch->name[row] != search->name || is_mark)
             continue;
         struct interval span = batch_place(batch, row);
         coverage_add(&search->open, span.start, span.end + (span.start == span.end || batch->end_ns[row] == UNKNOWN));
@@ -69,8 +72,16 @@ static bool find_range(struct trace *trace, const char *name)
         (*process)->has_stretches = true;
     trace->window.range = search.name;
     measure_runs(trace);
-    return search.is_found ||
-           fail("'%s' has no range named '%s'; 'pitot report --all' lists those that it has", trace->path, name);
+    if (!search.is_found)
+        return fail("'%s' has no range named '%s'%s", trace->path, name,
+                    search.has_mark ? ", only a mark, which has no length"
+                                    : "; 'pitot report --all' lists those that it has");
+    int64_t range_ns = 0;
+    ARRAY_EACH (run, &trace->runs)
+        range_ns = MAX(range_ns, run->range_ns);
+    if (!range_ns)
+        warn("no range named '%s' is open between those times", name);
+    return true;
 }
 
 bool trace_choose_window(struct trace *trace, struct window window)

@@ -223,8 +223,8 @@ static void commit_idle(struct sweep *sweep, const struct device_command *kernel
         sweep->idle = tally_of(sweep, RULE_DEVICE_IDLE, sweep->device->name, NULL);
         sweep->counted_until_ns = MAX(sweep->counted_until_ns, ran.start);
     }
-    int64_t longer_ns = MAX(ran.end - sweep->counted_until_ns, 0);
-    sweep->counted_until_ns += longer_ns;
+    int64_t longer_ns = window_cover_ns(sweep->process, sweep->counted_until_ns, ran.end);
+    sweep->counted_until_ns = MAX(sweep->counted_until_ns, ran.end);
     sweep->idle->base += longer_ns;
     sweep->tallies->active_ns = add_saturating(sweep->tallies->active_ns, longer_ns);
     memset(&sweep->pending, 0, offsetof(struct pending_idle, longest));

@@ -34,7 +34,7 @@ struct device_command {
     int32_t tid;
     bool is_untimed;
     bool is_bystander; /* it only keeps the device busy, and has no more than its times */
-    bool has_submit; /* without that time, a compilation looks like a dependency */
+    bool has_submit;   /* without that time, a compilation looks like a dependency */
     bool is_kernel;
     bool may_block; /* a copy whose call may have waited for it */
     bool crosses;   /* a copy to or from the host */

@@ -261,6 +261,7 @@ static ALWAYS_INLINE void finish_call(struct intake *intake, struct record *reco
         values[record->value_count++] = exit->values[0];
     }
     stream_append(intake->writer, record);
+    record->values = NULL;
 }
 
 static NOINLINE bool take_exit(struct intake *intake, const struct wire_call *exit)

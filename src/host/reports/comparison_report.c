@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "reports/findings_report.h"
 #include "support/json.h"
 #include "support/labels.h"
 #include "support/messages.h"
@@ -94,6 +95,8 @@ static difference_list choose_rows(struct comparison *comparison, struct labels 
 void comparison_text(FILE *file, struct comparison *comparison, bool shows_all)
 {
     static const char *const headings[] = {"", "", "count", "old", "new", "change", "95% interval", ""};
+    print_window(file, "Old: ", comparison->old.trace);
+    print_window(file, "New: ", comparison->new.trace);
     fprintf(file, "Means for one run, of %zu old and %zu new.\n\n", comparison->old_runs, comparison->new_runs);
     struct table table = table_begin(file, COUNT_OF(headings), SIZE_MAX);
     for (size_t i = 0; i < COUNT_OF(headings); i++)

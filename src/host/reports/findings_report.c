@@ -118,13 +118,13 @@ void findings_json(struct json *json, const finding_list *findings)
     json_close(json, ']');
 }
 
-void print_window(FILE *file, const struct trace *trace)
+void print_window(FILE *file, const char *label, const struct trace *trace)
 {
     char *window = describe_window(trace);
     if (!window)
         return;
     char *printable = text_for_terminal(window, SIZE_MAX);
-    fprintf(file, "%s.\n\n", printable);
+    fprintf(file, "%s%s.\n", label, printable);
     free(printable);
     free(window);
 }

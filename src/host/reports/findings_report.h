@@ -6,7 +6,7 @@
 #include "support/json.h"
 
 /* A line that says which part of the trace is meant, unless all is. */
-void print_window(FILE *file, const struct trace *trace);
+void print_window(FILE *file, const char *label, const struct trace *trace);
 
 void findings_text(FILE *file, const finding_list *findings);
 

@@ -472,5 +472,6 @@ void report_text(FILE *file, const struct summary *summary, bool shows_all)
     else if (!has_losses && !is_empty)
         fputs(has_unfinished ? "No records lost.\n" : "No records lost, nothing unfinished.\n", file);
     else if (!has_losses && !summary->memory.allocations)
-        fputs("The trace is empty.\n", file);
+        fputs(window_is_whole(&summary->trace->window) ? "The trace is empty.\n" : "Nothing lies in the window.\n",
+              file);
 }

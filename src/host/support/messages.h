@@ -27,7 +27,7 @@ static inline void must(bool has_memory)
         out_of_memory();
 }
 
-static inline void *must_have(void *memory)
+__attribute__((returns_nonnull)) static inline void *must_have(void *memory)
 {
     must(memory != NULL);
     return memory;

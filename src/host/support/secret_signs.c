@@ -1,6 +1,7 @@
 /* What tells a secret from an ordinary value. */
 #include "support/secret_signs.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/compiler.h"
@@ -114,7 +115,7 @@ static bool is_secret_key(const char *kind, const char *last)
 {
     char joined[MAX_WORD_BYTES] = "";
     size_t ending_length = ends_with(last, "key") ? strlen("key") : ends_with(last, "keys") ? strlen("keys") : 0;
-    memcpy(joined, last, strlen(last) - ending_length);
+    snprintf(joined, sizeof joined, "%.*s", (int)(strlen(last) - ending_length), last);
     return ending_length && (list_has_name(SECRET_KEY_KINDS, *joined ? joined : kind) || ends_with(joined, "api"));
 }
 

@@ -69,7 +69,7 @@ static bool read_distances(struct decoding *decoding)
     const struct stored_kind *layout = decoding->layout;
     uint64_t in_first = get_varint(&decoding->in);
     uint64_t in_later = get_varint(&decoding->in);
-    uint64_t firsts[RECORD_MAX_FIELDS];
+    uint64_t firsts[RECORD_MAX_FIELDS] = {0};
     for (size_t field = 0; field < layout->field_count; field++)
         firsts[field] = in_first >> field & 1 ? from_zigzag(get_varint(&decoding->in)) : 0;
     if (decoding->in > decoding->end || (in_first | in_later) >> layout->field_count)

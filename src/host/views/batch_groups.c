@@ -71,7 +71,7 @@ void batch_groups_fill(void *partial, const struct batch *batch)
 {
     struct batch_groups *groups = partial;
     groups->all.count = groups->places.count = 0;
-    if (!batch->count || !kind_is_span(batch->kind))
+    if (!batch->count || !kind_is_span(batch->kind) || batch->kind == RECORD_ALLOCATION)
         return;
     if (has_one_key(batch))
         must(array_push(&groups->all, (struct row_group){.key = {batch->name[0], qualifier_of(batch, 0)},

@@ -214,8 +214,10 @@ static void begin_process(void *user, const struct definitions *definitions)
     if (window_is_whole(&definitions->trace->window) || !stream_count_records(&process->stream, COMMAND_KINDS) ||
         !window_cover_ns(process, process->start_ns, process->end_ns))
         return;
-    MAP_EACH (entry, &definitions->devices) /* one with nothing in the window was idle there */
-        activity_of(building, process, entry->value);
+    MAP_EACH (entry, &definitions->devices) { /* one that ran commands, but none in the window, was idle there */
+        if (((const struct device *)entry->value)->clock->has_reference)
+            activity_of(building, process, entry->value);
+    }
 }
 
 static void add_device_use(struct building *building, const struct device *device, const struct activity *activity)

@@ -32,7 +32,8 @@ def command_parts(command: Command, index: int) -> list[str]:
         next_function = f"owner->next.{function.name}"
         finding = [f"struct {command.level} *owner = {command.level}_of({function.parameters[0].name});"]
     if command.level == "device" and function.returns == "VkResult":
-        hook = replace(hook, after=(*hook.after, "if (UNLIKELY(status == VK_ERROR_DEVICE_LOST)) fenced_groups_fail(owner);"))
+        on_loss = "if (UNLIKELY(status == VK_ERROR_DEVICE_LOST)) fenced_groups_fail(owner);"
+        hook = replace(hook, after=(*hook.after, on_loss))
     hook = replace(hook, before=(*finding, *hook.before))
     return [
         define(function, "forward", [*finding, pass_on(function, f"{next_function}({function.arguments})")]),
