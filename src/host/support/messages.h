@@ -27,9 +27,10 @@ static inline void must(bool has_memory)
         out_of_memory();
 }
 
-__attribute__((returns_nonnull)) static inline void *must_have(void *memory)
+static inline void *must_have(void *memory)
 {
-    must(memory != NULL);
+    if (UNLIKELY(!memory))
+        out_of_memory();
     return memory;
 }
 
