@@ -184,8 +184,7 @@ static void read_blocks(struct scan *scan, block_list blocks)
     scan->pending.count = 0;
 }
 
-/* Frees them. */
-static void give_unfinished(struct scan *scan, record_list *records)
+static void give_unfinished(struct scan *scan, const record_list *records)
 {
     struct columns *columns = &scan->readers.by_slot[0].columns;
     memset(scan->slots[0].batch.pending_ns, 0, sizeof scan->slots[0].batch.pending_ns);
@@ -200,9 +199,6 @@ static void give_unfinished(struct scan *scan, record_list *records)
         merge(columns, 0, scan);
     }
     scan->request.keeps_open = false;
-    ARRAY_EACH (record, records)
-        free(*record);
-    array_free(records);
 }
 
 static void read_spans(struct scan *scan)
@@ -218,12 +214,11 @@ static void read_spans(struct scan *scan)
     }
     read_blocks(scan, blocks);
     if (!is_indexed || process->stream.damaged_parts != damaged_parts) { /* an end that the index counts is gone */
-        ARRAY_EACH (record, &unfinished)
-            free(*record);
-        array_free(&unfinished);
+        record_list_free(&unfinished);
         unfinished = find_unfinished(process, scan->kinds, &scan->readers.by_slot[0]);
     }
     give_unfinished(scan, &unfinished);
+    record_list_free(&unfinished);
 }
 
 /* Returns whether any consumer wants the process. */

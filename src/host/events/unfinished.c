@@ -75,3 +75,10 @@ record_list find_unfinished(struct process *process, kind_set kinds, struct bloc
     array_sort(&search.found, compare_starts);
     return search.found;
 }
+
+void record_list_free(record_list *records)
+{
+    ARRAY_EACH (record, records)
+        free(*record);
+    array_free(records);
+}

@@ -6,7 +6,9 @@
 
 typedef ARRAY(struct record *) record_list;
 
-/* Oldest first, each for free(). Every block of these kinds must have its index. */
+/* Oldest first. Every block of these kinds must have its index. */
 record_list find_unfinished(struct process *process, kind_set kinds, struct block_reader *reader);
+
+void record_list_free(record_list *records);
 
 #endif

@@ -53,9 +53,8 @@ static const char *find_users_frame(const char *stack)
     return NULL;
 }
 
-static char *describe_stack(const char *stack)
+static char *describe_frames(const char *rest)
 {
-    const char *rest = find_users_frame(stack) ? find_users_frame(stack) : stack;
     const char *frame;
     size_t frame_length;
     char *text;
@@ -172,8 +171,9 @@ static char *describe(const struct probe *probe)
         return probe->range      ? format_string("range %s", probe->range)
                : example->kernel ? format_string("kernel %s", example->kernel)
                                  : NULL;
-    char *stack = describe_stack(example->stack);
-    if (!probe->fit.precedes && (!example->kernel || find_users_frame(example->stack)))
+    const char *users_frame = find_users_frame(example->stack);
+    char *stack = describe_frames(users_frame ? users_frame : example->stack);
+    if (!probe->fit.precedes && (!example->kernel || users_frame))
         return stack;
     char *place = probe->fit.precedes ? format_string("range %s, before %s", probe->range, stack)
                                       : format_string("%s, launching kernel %s", stack, example->kernel);
